@@ -1,0 +1,72 @@
+"""Numba kernels, cached in the user's cache folder, and the random numbers that they draw."""
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+
+from warpzone.cache import cache_folder
+
+Record: TypeAlias = Any
+"""One element of a structured array. Kernels read its fields as attributes."""
+
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from warpzone((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """A hash of a warpzone module and of every warpzone module that it imports, however far."""
+    sources: dict[Path, str] = {}
+    waiting = [_PACKAGE.joinpath(*module.split(".")[1:])]
+    while waiting:
+        file = waiting.pop().with_suffix(".py")
+        if file in sources or not file.is_file():
+            continue
+        sources[file] = file.read_text(encoding="utf-8")
+        for dotted, names in _IMPORT.findall(sources[file]):
+            parent = _PACKAGE.joinpath(*dotted.split("."))
+            waiting += [parent, *(parent / name for name in re.findall(r"\w+", names))]
+    return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def _cache_of(function: Callable[..., Any]) -> Iterator[None]:
+    # Numba notices a change only in a kernel's own file, not in the kernels that it calls.
+    users_folder = numba.config.CACHE_DIR
+    variant = source_digest(function.__module__) + ("-checked" if numba.config.BOUNDSCHECK else "")
+    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / variant)
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile with Numba, as `@kernel` or `@kernel(parallel=True)`."""
+    if function is None:
+        return functools.partial(kernel, **options)
+    with _cache_of(function):
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+
+
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile a function that other native code can call at its `.address`."""
+    with _cache_of(function):
+        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+
+
+@kernel
+def random_unit(owner: Record) -> float:
+    """Draw from [0, 1) by SplitMix64, advancing the record's uint64 `rng` field."""
+    owner.rng += np.uint64(0x9E3779B97F4A7C15)
+    bits = owner.rng
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
