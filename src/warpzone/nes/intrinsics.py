@@ -1,0 +1,47 @@
+"""What kernels need and Numba lacks: a call by address, and eight pixels moved as one word."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_WORD = ir.IntType(64)
+
+
+@intrinsic
+def call_address(typing: Any, address: Any, console: Any, board: Any, budget: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        target, *arguments = values
+        function = ir.FunctionType(_WORD, [argument.type for argument in arguments])
+        return builder.call(builder.inttoptr(target, function.as_pointer()), arguments)
+
+    return types.int64(types.uint64, console, board, types.int64), emit
+
+
+def pointer_into(context: Any, builder: ir.IRBuilder, kind: Any, array: Any, at: Any, to: Any) -> Any:
+    """A pointer of type `to` at a flat index of a contiguous array. Nothing checks the bounds."""
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), to.as_pointer())
+
+
+@intrinsic
+def load_word(typing: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        return builder.load(pointer_into(context, builder, array, *values, to=_WORD), align=1)
+
+    return types.uint64(array, types.intp), emit
+
+
+@intrinsic
+def store_word(typing: Any, array: Any, at: Any, word: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        pointer = pointer_into(context, builder, array, values[0], values[1], _WORD)
+        builder.store(values[2], pointer, align=1)
+
+    return types.void(array, types.intp, types.uint64), emit
+
+
+@intrinsic
+def reverse_bytes(typing: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda context, builder, _, values: builder.bswap(values[0])

@@ -1,0 +1,75 @@
+"""Compiling the recompiler's output for this machine, caching it, and loading it."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+import llvmlite
+from llvmlite import binding as llvm
+from llvmlite import ir
+
+from warpzone.cache import cache_folder
+from warpzone.compiled import Record, source_digest
+from warpzone.nes.recompiler import block_name, blocks_module, interpreter_module, opcode_name
+
+_CHECKSUM_BYTES = 32
+_log = logging.getLogger(__name__)
+
+
+def install_code(board: Record, prg: bytes, entries: Collection[int]) -> llvm.ExecutionEngine:
+    """Point a board at native code for `prg`. The code lives as long as the returned engine."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target())
+    objects = [_object_code("the 6502 interpreter", b"", interpreter_module)]
+    if entries:
+        identity = prg + repr(sorted(entries)).encode()
+        objects.append(_object_code("the game", identity, lambda: blocks_module(prg, entries)))
+    for code in objects:
+        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    find = engine.get_function_address
+    board["run_cpu"] = find("run_cpu")
+    board["by_opcode"] = [find(opcode_name(opcode)) for opcode in range(0x100)]
+    board["by_address"] = find("interpret")
+    board["by_address"][list(entries)] = [find(block_name(address)) for address in entries]
+    return engine
+
+
+def _target() -> llvm.TargetMachine:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    # The small code model makes each jump between blocks one short instruction.
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+        opt=2, codemodel="small", reloc="pic", jit=True
+    )
+
+
+def _object_code(what: str, identity: bytes, emit: Callable[[], ir.Module]) -> bytes:
+    tools = f"{source_digest(__name__)} {llvmlite.__version__} {llvm.get_process_triple()}"
+    path = cache_folder() / "6502" / hashlib.sha256(tools.encode() + identity).hexdigest()[:32]
+    with suppress(OSError):
+        stored = path.read_bytes()
+        code = stored[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] == hashlib.sha256(code).digest():
+            return code
+    _log.info("Compiling %s to native code. This happens once.", what)
+    code = _compile(emit())
+    with suppress(OSError):  # a cache that cannot be written only costs time
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(hashlib.sha256(code).digest() + code)
+        draft.replace(path)
+    return code
+
+
+def _compile(source: ir.Module) -> bytes:
+    target = _target()
+    source.triple, source.data_layout = target.triple, str(target.target_data)
+    # Without dso_local, blocks would reach each other through a table.
+    module = llvm.parse_assembly(str(source).replace("define ", "define dso_local "))
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options()))
+    return target.emit_object(module)

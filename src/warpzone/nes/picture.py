@@ -1,0 +1,137 @@
+"""Drawing a console's last frame. Nothing is kept between frames, so nothing can go stale.
+
+A pixel is one byte, a colour number for people or a grey for agents, and eight move as one word.
+"""
+
+import numpy as np
+
+from warpzone.compiled import Record, kernel
+from warpzone.nes import ppu
+from warpzone.nes.colours import GREYS, NUMBERS, RGB
+from warpzone.nes.intrinsics import load_word, reverse_bytes, store_word
+from warpzone.nes.shrink import shrink
+from warpzone.nes.state import HEIGHT, WIDTH
+
+_MARGIN = 32  # tiles and sprites hang over the edges
+_STRIDE = _MARGIN + WIDTH
+_EVERY_BYTE = np.uint64(0x0101010101010101)
+_SPRITES_PER_LINE = 8
+
+
+@kernel
+def draw_colour(console: Record, board: Record, out: np.ndarray) -> None:
+    """Fill uint8 [240, 256, 3]."""
+    canvas = _paint(console, board, NUMBERS)
+    for line in range(HEIGHT):
+        for x in range(WIDTH):
+            number = canvas[_place(x, line)]
+            for channel in range(3):
+                out[line, x, channel] = RGB[number, channel]
+
+
+@kernel
+def draw_grey(console: Record, board: Record, out: np.ndarray) -> None:
+    """Fill uint8 [84, 84] or [42, 42], where each pixel is the mean of the area that it covers."""
+    shrink(_paint(console, board, GREYS)[_MARGIN:], _STRIDE, out)
+
+
+@kernel
+def _place(x: int, line: int) -> int:
+    return _MARGIN + line * _STRIDE + x
+
+
+@kernel
+def _paint(console: Record, board: Record, shades: np.ndarray) -> np.ndarray:
+    inks = np.empty(32, np.uint64)
+    for entry in range(32):
+        inks[entry] = shades[console.palette[entry if entry & 3 else 0] & 0x3F] * _EVERY_BYTE
+    canvas = np.full(_place(0, HEIGHT), np.uint8(inks[0]))
+    line = 0
+    while line < HEIGHT:
+        # Lines that share a row of tiles and a scroll position are painted together.
+        end = line + 1
+        while end < HEIGHT and (console.scroll_y + end) & 7 and console.lines[end] == console.lines[line]:
+            end += 1
+        _paint_tiles(console, board, inks, line, end, canvas)
+        line = end
+    _paint_sprites(console, board, inks, canvas)
+    return canvas
+
+
+@kernel(inline="always")
+def _colour_word(low: int, high: int, under: int, one: int, two: int, three: int) -> int:
+    return (under & ~low | one & low) & ~high | (two & ~low | three & low) & high
+
+
+@kernel(inline="always")
+def _paint_tiles(
+    console: Record, board: Record, inks: np.ndarray, first: int, end: int, canvas: np.ndarray
+) -> None:
+    scroll_x, ctrl, mask = ppu.line_setting(console, first)
+    if not mask & ppu.BACKGROUND_ON:
+        return
+    y = console.scroll_y + first
+    backdrop = inks[0]
+    for x in range(-(scroll_x & 7), WIDTH, 8):
+        tile, palette = ppu.background_tile(console, board, ctrl, scroll_x + x, y)
+        if board.blank[tile]:
+            continue
+        one, two, three = inks[palette * 4 + 1], inks[palette * 4 + 2], inks[palette * 4 + 3]
+        for line in range(first, end):
+            row = (y + line - first) & 7
+            low, high = board.planes[tile, 0, row], board.planes[tile, 1, row]
+            store_word(canvas, _place(x, line), _colour_word(low, high, backdrop, one, two, three))
+    if not mask & ppu.BACKGROUND_AT_LEFT:
+        for line in range(first, end):
+            store_word(canvas, _place(0, line), backdrop)
+
+
+@kernel
+def _paint_sprites(console: Record, board: Record, inks: np.ndarray, canvas: np.ndarray) -> None:
+    _, ctrl, _ = ppu.line_setting(console, 0)
+    height = ppu.sprite_height(ctrl)
+    rivals = np.zeros(HEIGHT, np.uint8)
+    for sprite in range(64):
+        top = console.oam[sprite * 4] + 1
+        for line in range(top, min(top + height, HEIGHT)):
+            rivals[line] += 1
+    # The first sprite wins a pixel, and only the first eight on a line are shown.
+    for sprite in range(63, -1, -1):
+        top = console.oam[sprite * 4] + 1
+        for line in range(top, min(top + height, HEIGHT)):
+            rivals[line] -= 1
+            if rivals[line] < _SPRITES_PER_LINE:
+                _paint_sprite_row(console, board, inks, ctrl, sprite, line, canvas)
+
+
+@kernel(inline="always")
+def _paint_sprite_row(
+    console: Record,
+    board: Record,
+    inks: np.ndarray,
+    ctrl: int,
+    sprite: int,
+    line: int,
+    canvas: np.ndarray,
+) -> None:
+    _, _, mask = ppu.line_setting(console, line)
+    top, attributes, left = console.oam[sprite * 4] + 1, console.oam[sprite * 4 + 2], console.oam[sprite * 4 + 3]
+    tile, row = ppu.sprite_row(console, ctrl, sprite, line - top)
+    low, high = board.planes[tile, 0, row], board.planes[tile, 1, row]
+    if not mask & ppu.SPRITES_ON or not low | high:
+        return
+    if attributes & ppu.FLIP_ACROSS:
+        low, high = reverse_bytes(low), reverse_bytes(high)
+    if left < 8 and not mask & ppu.SPRITES_AT_LEFT:
+        shown = ~(~np.uint64(0) >> np.uint64(8 * left))
+        low, high = low & shown, high & shown
+    at, ink = _place(left, line), 16 + (attributes & 3) * 4
+    under = load_word(canvas, at)
+    store_word(canvas, at, _colour_word(low, high, under, inks[ink + 1], inks[ink + 2], inks[ink + 3]))
+    if attributes & ppu.BEHIND:
+        # Where it is hidden, it still hides the sprites after it.
+        for column in range(8):
+            if (low | high) >> np.uint64(8 * column) & np.uint64(1):
+                entry = ppu.background_entry(console, board, left + column, line)
+                if entry:
+                    canvas[at + column] = np.uint8(inks[entry])
