@@ -1,0 +1,103 @@
+"""Reads users' tracks: CSV files of `x_m,y_m,w_tr_right_m,w_tr_left_m`."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from warpzone.errors import InputError
+from warpzone.kart.track import Track, build_track, check_size, distances_along
+
+COLUMNS = ("x_m", "y_m", "w_tr_right_m", "w_tr_left_m")
+MAX_BYTES = 8_000_000
+MIN_POINTS = 4
+_MAX_TITLE_LINES = 100
+_MAX_VALUE = 1e9
+_SAME_POINT_METRES = 0.01
+_DELIMITERS = ";\t|, "
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+
+
+def read_track(path: Path, scale: float = 1.0) -> Track:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"a track file may have at most {MAX_BYTES:,} bytes")
+        lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+        return _lay_road(path.stem, _read_table(lines) * scale)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read_table(lines: list[str]) -> np.ndarray:
+    """The values under COLUMNS, as [points, 4]."""
+    first_row, delimiter, names = _find_table(lines)
+    positions = {column: names.index(column) for column in COLUMNS}
+    values = []
+    decimal_marks: set[str] = set()
+    for number, line in enumerate(lines[first_row:], first_row + 1):
+        cells = _cells(line, delimiter)
+        if not any(cells) or cells[0].startswith("#"):
+            continue
+        if len(cells) <= max(positions.values()) or any(cells[len(names) :]):
+            raise InputError(f"line {number} has {len(cells)} values, not {len(names)}")
+        for column in COLUMNS:
+            cell = cells[positions[column]]
+            if not _NUMBER.fullmatch(cell):
+                raise InputError(f"line {number}: {column} is {cell!r:.40}, not a plain number")
+            decimal_marks.update(mark for mark in ".," if mark in cell)
+            if len(decimal_marks) > 1:
+                raise InputError(
+                    f"line {number}: {cell!r:.40} has another decimal mark than the numbers "
+                    "before it; use one mark, and no thousands separators"
+                )
+            value = float(cell.replace(",", "."))
+            if abs(value) > _MAX_VALUE or (column.startswith("w_") and value < 0):
+                raise InputError(f"line {number}: {column} cannot be {value:g}")
+            values.append(value)
+    return np.reshape(values, (-1, len(COLUMNS)))
+
+
+def _find_table(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The index of the first row of values, the delimiter, and the columns' names."""
+    for index, line in enumerate(lines[:_MAX_TITLE_LINES]):
+        for delimiter in _DELIMITERS:
+            cells = _cells(line.lstrip("# "), delimiter)
+            names = [re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells]
+            if all(names.count(column) == 1 for column in COLUMNS):
+                return index + 1, delimiter, names
+            is_row = len(cells) == len(COLUMNS) and all(map(_NUMBER.fullmatch, cells))
+            # Under a header that was not understood, the columns could be in any order.
+            if is_row and not any(above.strip() for above in lines[:index]):
+                return index, delimiter, list(COLUMNS)
+    raise InputError(f"found no header with the columns {','.join(COLUMNS)} in UTF-8 text")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in row]
+
+
+def _lay_road(name: str, table: np.ndarray) -> Track:
+    line = table[:, 0] + 1j * table[:, 1]
+    distinct = np.abs(np.roll(line, -1) - line) > _SAME_POINT_METRES
+    line, (right, left) = line[distinct], table[distinct, 2:].T
+    if len(line) < MIN_POINTS:
+        raise InputError(f"a track needs at least {MIN_POINTS} different points, not {len(line)}")
+    check_size(line, left + right)
+    distances = distances_along(line)
+    *steps, gap = np.diff(distances)
+    if gap > max(5 * max(steps), 50):
+        raise InputError(f"the last point is {gap:.0f} m from the first; a track must be a loop")
+
+    spline = CubicSpline(distances, np.append(line, line[0]), bc_type="periodic")
+    wanted = np.linspace(0, distances[-1], round(distances[-1]), endpoint=False)
+    left, right = (
+        np.interp(wanted, distances[:-1], side, period=distances[-1]) for side in (left, right)
+    )
+    # A file's line need not run down the middle of the road, and ours does.
+    leftwards = 1j * np.exp(1j * np.angle(spline(wanted, 1)))
+    return build_track(name, spline(wanted) + leftwards * (left - right) / 2, left + right)
