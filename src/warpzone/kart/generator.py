@@ -47,7 +47,8 @@ def _outline(rng: np.random.Generator) -> np.ndarray:
     count = rng.integers(6, 17)
     angles = (np.arange(count) + rng.uniform(-0.35, 0.35, count)) * 2 * np.pi / count
     corners = _log_uniform(rng, 130, 380) * rng.uniform(0.35, 1, count) * np.exp(1j * angles)
-    corners = corners.real * _log_uniform(rng, 1, 2.2) + 1j * corners.imag
+    # A few tracks are stretched a long way, for the straights.
+    corners = corners.real * 5 ** (rng.random() ** 4) + 1j * corners.imag
     return np.roll(corners, -np.abs(corners - np.roll(corners, 1)).argmax())
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from warpzone.compiled import Record
 from warpzone.kart.physics import (
     BIG_BOOST_CHARGE,
-    FULL_CHARGE_CURVATURE,
     ITEM_BOOST_TICKS,
     KART_RADIUS,
     TOP_SPEED,
     boost_level,
 )
 from warpzone.kart.road import centre_at, inlined, next_boxes, shape_at, world_position
+from warpzone.kart.track import CORNER_CURVATURE
 
 (
     SPEED,
@@ -106,10 +106,10 @@ def point_unit(metres: float) -> float:
 @inlined
 def _bend(curvature: float) -> float:
     """Curvature, squashed so that a sweeper (100 m, 0.5) shows beside a hairpin (10 m, 1.5)."""
-    relative = curvature / FULL_CHARGE_CURVATURE
+    relative = curvature / CORNER_CURVATURE
     return 2 * relative / (3 + abs(relative))
 
 
 def curvature_of(bend: np.ndarray) -> np.ndarray:
     """Undo the squashing of observed bends."""
-    return FULL_CHARGE_CURVATURE * 3 * bend / (2 - np.abs(bend))
+    return CORNER_CURVATURE * 3 * bend / (2 - np.abs(bend))

@@ -7,12 +7,13 @@ import numpy as np
 from warpzone.compiled import Record
 from warpzone.kart.road import inlined, shape_at, travel
 from warpzone.kart.state import TICK_SECONDS
+from warpzone.kart.track import CORNER_CURVATURE
 
 KART_RADIUS = 0.7
 
 # Metres a second.
 TOP_SPEED = 25.0
-BOOST_SPEED = 33.0
+BOOST_SPEED = 31.0
 WALL_SPEED = 10.0
 MIN_DRIFT_SPEED = 8.0
 _FULL_STEERING_SPEED = 3.0
@@ -29,17 +30,16 @@ DRIFT_TURN_RANGE = 0.7
 SLOW_TURN_BONUS = 1.0
 DRIFT_SLIP = 0.45
 
-# Charge a second. It builds only where the road bends the way of the drift, fully from this
-# curvature on. Otherwise the best lap would snake down every straight.
+# Charge a second. It builds only where the road bends the way of the drift.
+# Otherwise the best lap would snake down every straight.
 CHARGE_RATE = 0.8
 CHARGE_RATE_RANGE = 0.2
-FULL_CHARGE_CURVATURE = 1 / 100
 SMALL_BOOST_CHARGE = 0.4
 BIG_BOOST_CHARGE = 1.0
 
 # Boosts add up, so none has to be timed to the tick.
-SMALL_BOOST_TICKS = 25
-BIG_BOOST_TICKS = 70
+SMALL_BOOST_TICKS = 30
+BIG_BOOST_TICKS = 75
 ITEM_BOOST_TICKS = 90
 MAX_BOOST_TICKS = 200
 
@@ -81,7 +81,7 @@ def _drift(kart: Record, road: np.ndarray, steer: int, held: bool) -> None:
     elif held:
         if kart.drift == 0:
             kart.drift = steer
-        bend = kart.drift * shape_at(road, kart.distance)[1] / FULL_CHARGE_CURVATURE
+        bend = kart.drift * shape_at(road, kart.distance)[1] / CORNER_CURVATURE
         rate = (CHARGE_RATE + CHARGE_RATE_RANGE * steer * kart.drift) * min(max(bend, 0.0), 1.0)
         kart.charge = min(kart.charge + rate * TICK_SECONDS, BIG_BOOST_CHARGE)
     else:

@@ -62,7 +62,7 @@ def _search(simulation: KartSimulation, width: int) -> np.ndarray:
         if karts["out_of_time"].all():
             raise InputError(f"{track.name}: the planner found no way round within the time limits")
         if karts["finished"].any():
-            kept = np.where(karts["finished"], karts["seconds"], np.inf).argmin(keepdims=True)
+            kept = np.where(karts["finished"], karts["seconds"], np.inf).argmin(0, keepdims=True)
         else:
             metres_left = simulation.settings.laps * track.length - karts["distance"].max()
             kept = _select(karts, track.nodes, metres_left, width)

@@ -121,3 +121,4 @@ def _leave_trail(kart: Record, tick: int) -> None:
     kart.trail[tick, 1] = kart.offset
     kart.trail[tick, 2] = kart.course + kart.slip
     kart.trail[tick, 3] = kart.camera
+    kart.trail[tick, 4] = kart.speed

@@ -13,11 +13,10 @@ from warpzone.compiled import Record, kernel
 from warpzone.kart.physics import BIG_BOOST_CHARGE, BOOST_SPEED
 from warpzone.kart.race import boxes_between
 from warpzone.kart.road import checkpoints_along, shape_at, travel
+from warpzone.kart.track import CORNER_CURVATURE
 
 RAY_METRES = 50
 RAY_ANGLES = tuple(math.radians(left) for left in (0, -20, 20, -40, 40, -60, 60, -80, 80))
-CORNER_CURVATURE = 1 / 100
-"""Where the road bends more than this, its walls are corner walls."""
 
 SPEED, ROTATION_SINE, ROTATION_COSINE, DRIFT_SIDE, CHARGE, HAS_ITEM, WALL_RAYS = range(7)
 CHECKPOINT_RAYS = WALL_RAYS + 4 * len(RAY_ANGLES)
@@ -38,6 +37,7 @@ def observe(kart: Record, road: np.ndarray, rules: Record, obs: np.ndarray) -> N
     for ray, angle in enumerate(RAY_ANGLES):
         wall, is_corner, checkpoint, box = _cast(kart, road, nose + angle)
         at = WALL_RAYS + 4 * ray
+        # This sensor tells two kinds apart: the hit goes under "wall" or "corner wall".
         _report(obs, at + 1, wall)
         obs[at] = obs[at + 1] * (not is_corner)
         obs[at + 1] *= is_corner

@@ -28,9 +28,9 @@ _DRIFT_CURVATURE = 1 / 75
 
 
 class ScriptedSettings(Settings):
-    reaction_seconds: float = Field(0.0, ge=0, le=0.5)
+    reaction_seconds: float = Field(default=0.0, ge=0, le=0.5)
     """How long a decision takes to reach the buttons, to the nearest 0.1 s."""
-    mistake_rate: float = Field(0.0, ge=0, le=1)
+    mistake_rate: float = Field(default=0.0, ge=0, le=1)
     """The share of decisions that steer at random, unless asked to be deterministic."""
 
 

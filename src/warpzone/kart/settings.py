@@ -13,17 +13,17 @@ GENERATED = "generated"
 class KartSettings(Settings):
     track: str | list[str] = GENERATED
     """A built-in track, a CSV file, "generated", or a list of these. Each episode draws one."""
-    track_scale: float = Field(1.0, gt=0, le=1000)
+    track_scale: float = Field(default=1.0, gt=0, le=1000)
     """Multiplies every length in track files."""
-    generated_tracks: int = Field(256, ge=1, le=4096)
+    generated_tracks: int = Field(default=256, ge=1, le=4096)
     """How many tracks "generated" stands for."""
-    track_seed: int = Field(0, ge=0)
+    track_seed: int = Field(default=0, ge=0)
     """Another seed generates other tracks."""
-    laps: int = Field(1, ge=1, le=99)
+    laps: int = Field(default=1, ge=1, le=99)
     """Laps in a race."""
-    checkpoint_seconds: float = Field(10.0, gt=0, le=86_400)
+    checkpoint_seconds: float = Field(default=10.0, gt=0, le=86_400)
     """The episode is truncated when the next checkpoint takes this long."""
-    race_seconds: float | None = Field(None, gt=0, le=86_400)
+    race_seconds: float | None = Field(default=None, gt=0, le=86_400)
     """The episode is truncated when the whole race takes this long."""
     drift: bool = True
     """When off, the drift button does nothing."""
@@ -33,7 +33,7 @@ class KartSettings(Settings):
     """The road ahead as seen from the kart, or the paper's Table 1."""
     reward: Literal["default", "paper"] = "default"
     """Seconds gained, or the paper's Table 2."""
-    wall_penalty: float = Field(0.0, ge=0)
+    wall_penalty: float = Field(default=0.0, ge=0)
     """Seconds that the default reward takes off for a wall hit, beyond the time that it costs."""
 
     @field_validator("track", mode="before")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 PARALLEL_FROM = 256
 """With fewer karts than this, waking other threads takes longer than it saves."""
 _CHUNK = 64
+_THREADS = numba.config.NUMBA_NUM_THREADS
 
 
 class KartSimulation:
@@ -36,9 +37,11 @@ class KartSimulation:
         self.states = np.zeros(checked_env_count(count), KART)
         self.tracks = load_tracks(settings)
         sensor = rays if settings.observation == "paper" else observation
-        self.observation_space = gym.spaces.Box(-sensor.LIMIT, sensor.LIMIT, (sensor.SIZE,))
+        self.observation_space: gym.spaces.Box = gym.spaces.Box(
+            -sensor.LIMIT, sensor.LIMIT, (sensor.SIZE,)
+        )
         self.action_space: gym.spaces.Discrete | gym.spaces.MultiDiscrete = (
-            gym.spaces.MultiDiscrete(ACTION_CHOICES)
+            gym.spaces.MultiDiscrete(list(ACTION_CHOICES))
         )
         self._nodes = np.concatenate([track.nodes for track in self.tracks])
         self._starts = np.cumsum([0, *(len(track.nodes) for track in self.tracks)])
@@ -55,7 +58,7 @@ class KartSimulation:
     def step(self, actions: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, ...]:
         karts = self.states
         rewards = np.empty(len(karts))
-        shared = len(karts) >= PARALLEL_FROM and numba.config.NUMBA_NUM_THREADS > 1
+        shared = len(karts) >= PARALLEL_FROM and _THREADS > 1
         step = _step_in_parallel if shared else _step_all
         step(karts, self._nodes, self._starts, self._rules, actions, rewards, obs)
         return rewards, karts["finished"].copy(), karts["out_of_time"].copy()
@@ -70,6 +73,10 @@ class KartSimulation:
 
     def render(self, index: int) -> np.ndarray:
         return self._view.picture(index)
+
+    def current_observation(self) -> np.ndarray:
+        """What every kart sees now, such as after `states` has been restored."""
+        return self._observe(self.states, self._rules, self.observation_space.shape[0])
 
     def default_observation(self) -> np.ndarray:
         """What every kart would see with `observation="default"`, whichever is set."""

@@ -28,7 +28,6 @@ KART = np.dtype(
         ("lap_seconds", "f8"),  # Of the last finished lap.
         ("last_boxes", "f8"),  # The distance of the last row that gave an item.
         ("track", "i4"),
-        ("drift", "i4"),  # 1 to the left, -1 to the right, or 0.
         ("boost_ticks", "i4"),
         ("ticks", "i4"),
         ("checkpoint_tick", "i4"),
@@ -43,14 +42,16 @@ KART = np.dtype(
         ("big_boosts", "i4"),
         ("items_collected", "i4"),
         ("items_used", "i4"),
+        # The rest fills the record with no padding, so equal states are equal byte for byte.
+        ("drift", "i2"),  # 1 to the left, -1 to the right, or 0.
         ("has_item", "?"),
         ("on_wall", "?"),
         ("wrong_way", "?"),
         ("finished", "?"),
         ("checkpoint_overdue", "?"),
         ("out_of_time", "?"),
-        # For drawing: distance, offset, nose and camera, before the last step and after each tick.
-        ("trail", "f4", (TICKS_A_STEP + 1, 4)),
+        # For drawing: distance, offset, nose, camera and speed, around each of the last ticks.
+        ("trail", "f4", (TICKS_A_STEP + 1, 5)),
     ],
     align=True,
 )

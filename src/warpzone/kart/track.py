@@ -9,8 +9,10 @@ from warpzone.errors import InputError
 
 NODE_METRES = 2.0
 CHECKPOINT_METRES = 40.0
+CORNER_CURVATURE = 1 / 100
+"""Road that bends more is a corner: it has corner walls, and drifts charge at the full rate."""
 BOX_ROW_METRES = 250.0
-BOX_REACH = 2.6
+BOX_REACH = 3.0
 """A kart within this many metres to either side of a row's middle gets its item."""
 
 MIN_LENGTH, MAX_LENGTH = 100.0, 50_000.0

@@ -17,6 +17,8 @@ _MAX_TITLE_LINES = 100
 _MAX_VALUE = 1e9
 _SAME_POINT_METRES = 0.01
 _DELIMITERS = ";\t|, "
+# A spreadsheet's error values, such as #DIV/0! and #N/A, are not comments.
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -40,7 +42,7 @@ def _read_table(lines: list[str]) -> np.ndarray:
     decimal_marks: set[str] = set()
     for number, line in enumerate(lines[first_row:], first_row + 1):
         cells = _cells(line, delimiter)
-        if not any(cells) or cells[0].startswith("#"):
+        if not any(cells) or _COMMENT.match(cells[0]):
             continue
         if len(cells) <= max(positions.values()) or any(cells[len(names) :]):
             raise InputError(f"line {number} has {len(cells)} values, not {len(names)}")

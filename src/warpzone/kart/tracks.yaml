@@ -21,7 +21,7 @@ eight:
   - [-260, -130, 28, 14]
   - [-180, -180, 45, 13]
 
-# A mountain pass: four hairpins up, and a long way down.
+# A mountain pass: hairpins all the way up, and a long way down.
 switchback:
   - [190, 0, 16, 14]
   - [190, 36, 16, 14]
@@ -83,7 +83,7 @@ serpent:
   - [210, 50, 60, 12]
   - [120, -10, 70, 13]
 
-# A bit of everything, at length: sweepers, a spiral, a chicane and a last-gasp hairpin.
+# A bit of everything, at length: sweepers, a horseshoe, a chicane and a last-gasp hairpin.
 grand-prix:
   - [330, 0, 70, 13]
   - [440, 150, 90, 11]
