@@ -3,8 +3,14 @@ import pytest
 
 from warpzone.kart import physics
 from warpzone.kart.env import KartVectorEnv
-from warpzone.kart.road import shape_at, world_position
+from warpzone.kart.road import shape_at, sine_cosine, world_position
 from warpzone.kart.state import LEFT, RIGHT, STRAIGHT
+
+
+def test_the_fast_sine_and_cosine_are_accurate():
+    angles = np.linspace(-700, 700, 5001)
+    expected = np.column_stack([np.sin(angles), np.cos(angles)])
+    assert np.abs([sine_cosine(angle) for angle in angles] - expected).max() < 1e-6
 
 
 def test_a_kart_reaches_top_speed_and_coasts_to_a_stop(straight):

@@ -1,7 +1,5 @@
 """The default observation: the kart's own state, and the road ahead as seen along its course."""
 
-import math
-
 import numpy as np
 
 from warpzone.compiled import Record
@@ -12,7 +10,7 @@ from warpzone.kart.physics import (
     TOP_SPEED,
     boost_level,
 )
-from warpzone.kart.road import centre_at, inlined, next_boxes, shape_at, world_position
+from warpzone.kart.road import centre_at, inlined, next_boxes, shape_at, sine_cosine, world_position
 from warpzone.kart.track import CORNER_CURVATURE
 
 (
@@ -51,6 +49,7 @@ BOX_SIGHT_METRES = 80.0
 @inlined
 def observe(kart: Record, road: np.ndarray, rules: Record, obs: np.ndarray) -> None:
     heading, curvature, half_width = shape_at(road, kart.distance)
+    sine, cosine = sine_cosine(kart.course - heading)
     level = boost_level(kart.charge)
     obs[SPEED] = (kart.speed - TOP_SPEED) / SPEED_UNIT
     obs[TURN_RATE] = kart.turn_rate
@@ -61,8 +60,8 @@ def observe(kart: Record, road: np.ndarray, rules: Record, obs: np.ndarray) -> N
     obs[BOOST] = kart.boost_ticks / ITEM_BOOST_TICKS
     obs[HAS_ITEM] = kart.has_item
     obs[ON_WALL] = kart.on_wall
-    obs[COURSE_SINE] = ANGLE_GAIN * math.sin(kart.course - heading)
-    obs[COURSE_COSINE] = math.cos(kart.course - heading)
+    obs[COURSE_SINE] = ANGLE_GAIN * sine
+    obs[COURSE_COSINE] = cosine
     obs[LEFT_ROOM] = (half_width - KART_RADIUS - kart.offset) / SIDEWAYS_METRES
     obs[RIGHT_ROOM] = (half_width - KART_RADIUS + kart.offset) / SIDEWAYS_METRES
     obs[BEND] = _bend(curvature)
@@ -84,7 +83,7 @@ def _observe_boxes(kart: Record, road: np.ndarray, rules: Record, obs: np.ndarra
 @inlined
 def _observe_road(kart: Record, road: np.ndarray, obs: np.ndarray) -> None:
     x, y = world_position(road, kart.distance, kart.offset)
-    sine, cosine = math.sin(kart.course), math.cos(kart.course)
+    sine, cosine = sine_cosine(kart.course)
     for point, metres in enumerate(LOOK_AHEAD_METRES):
         centre_x, centre_y = centre_at(road, kart.distance + metres)
         _, curvature, half_width = shape_at(road, kart.distance + metres)

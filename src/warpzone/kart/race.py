@@ -14,6 +14,7 @@ from warpzone.kart.road import (
     next_boxes,
     road_of,
     shape_at,
+    sine_cosine,
 )
 from warpzone.kart.state import (
     ACCELERATE,
@@ -65,7 +66,8 @@ def play_step(kart: Record, road: np.ndarray, rules: Record, action: np.ndarray)
         _pass_checkpoints(kart, road, rules, came_from)
         _check_time(kart, rules)
     _leave_trail(kart, TICKS_A_STEP)
-    kart.wrong_way = math.cos(kart.course - shape_at(road, kart.distance)[0]) < _WRONG_WAY_COSINE
+    _, cosine = sine_cosine(kart.course - shape_at(road, kart.distance)[0])
+    kart.wrong_way = cosine < _WRONG_WAY_COSINE
 
 
 @inlined

@@ -17,6 +17,18 @@ inlined = kernel(forceinline=True)
 
 
 @inlined
+def sine_cosine(angle: float) -> tuple[float, float]:
+    """Both to within 1e-6, in a fraction of the library's time: a series for the half angle."""
+    half = 0.5 * angle - math.pi * np.rint(angle * (0.5 / math.pi))
+    square = half * half
+    sine = cosine = 1.0
+    for order in (12, 10, 8, 6, 4, 2):
+        sine = 1 - sine * (square * (1 / (order * (order + 1))))
+        cosine = 1 - cosine * (square * (1 / (order * (order - 1))))
+    return 2 * half * sine * cosine, 2 * cosine * cosine - 1
+
+
+@inlined
 def road_of(nodes: np.ndarray, starts: np.ndarray, track: int) -> np.ndarray:
     """One track's part of the nodes of many."""
     # The index may come from a saved state, which nothing has checked.
@@ -58,8 +70,8 @@ def centre_at(road: np.ndarray, distance: float) -> tuple[float, float]:
 @inlined
 def world_position(road: np.ndarray, distance: float, offset: float) -> tuple[float, float]:
     x, y = centre_at(road, distance)
-    heading = shape_at(road, distance)[0]
-    return x - offset * math.sin(heading), y + offset * math.cos(heading)
+    sine, cosine = sine_cosine(shape_at(road, distance)[0])
+    return x - offset * sine, y + offset * cosine
 
 
 @inlined
@@ -68,9 +80,9 @@ def travel(
 ) -> tuple[float, float]:
     """The place that a short, straight move in a compass `direction` leads to."""
     heading, curvature, _ = shape_at(road, distance)
+    sine, cosine = sine_cosine(direction - heading)
     # The inside of a corner is shorter than the centre line.
-    along = metres * math.cos(direction - heading) / (1 - curvature * offset)
-    return distance + along, offset + metres * math.sin(direction - heading)
+    return distance + metres / (1 - curvature * offset) * cosine, offset + metres * sine
 
 
 @inlined
