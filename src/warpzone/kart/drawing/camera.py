@@ -66,12 +66,10 @@ class Camera:
             shown = shown[np.argsort(-np.square(seen[shown].mean(axis=1)).sum(axis=1))]
         haze = (depths[shown].mean(axis=1, keepdims=True) / SIGHT_METRES) ** 2
         faded = (colours[shown] * (1 - haze) + haze * HAZE).astype(int)
-        for index, colour, outline in zip(
-            shown, faded.tolist(), pixels[shown].tolist(), strict=True
-        ):
-            if is_cut[index]:
-                outline = self.pixels(_in_front(seen[index])).tolist()
-            pygame.draw.polygon(self.surface, colour, outline)
+        # One list at a time: thousands at once would set off the garbage collector, and a stutter.
+        for index, colour in zip(shown, faded, strict=True):
+            outline = self.pixels(_in_front(seen[index])) if is_cut[index] else pixels[index]
+            pygame.draw.polygon(self.surface, colour.tolist(), outline.tolist())
 
 
 def _in_front(corners: np.ndarray) -> np.ndarray:
