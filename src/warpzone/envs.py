@@ -50,7 +50,10 @@ class _Batch:
 
     def seed(self, seeds: list[int | None]) -> None:
         streams = [np.random.SeedSequence(seed).generate_state(1, np.uint64)[0] for seed in seeds]
-        self.simulation.states["rng"] = streams
+        states = self.simulation.states
+        if self._started:
+            states.view(np.uint8)[:] = 0  # what follows a seed owes nothing to earlier episodes
+        states["rng"] = streams
 
     def reset(self, options: Mapping[str, Any] | None) -> np.ndarray:
         obs = self._empty_obs()

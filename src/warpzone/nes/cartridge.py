@@ -1,4 +1,4 @@
-"""Reading an iNES file, and the two television standards that time a console."""
+"""Reading an iNES file, and the ways in which a console can be timed."""
 
 import hashlib
 from dataclasses import dataclass
@@ -21,8 +21,11 @@ class Timing:
     frames_per_second: float
 
 
-NTSC = Timing("NTSC", lines_per_frame=262, ticks_per_dot=16, frames_per_second=60.0988)
-PAL = Timing("PAL", lines_per_frame=312, ticks_per_dot=15, frames_per_second=50.007)
+NTSC = Timing("ntsc", lines_per_frame=262, ticks_per_dot=16, frames_per_second=60.0988)
+PAL = Timing("pal", lines_per_frame=312, ticks_per_dot=15, frames_per_second=50.007)
+# FCEUX plays a PAL movie this way, with NTSC's CPU clock, unless the ROM's file name says Europe.
+PAL_FCEUX = Timing("pal-fceux", lines_per_frame=312, ticks_per_dot=16, frames_per_second=50.007)
+TIMINGS = {timing.name: timing for timing in (NTSC, PAL, PAL_FCEUX)}
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from warpzone.nes import ppu
 from warpzone.nes.cartridge import PRG_START, RESET_VECTOR, Cartridge, Timing
 from warpzone.nes.disassembly import find_entries
 from warpzone.nes.instructions import INTERRUPT_FLAG
-from warpzone.nes.intrinsics import call_address
+from warpzone.nes.intrinsics import call_address, copy_bytes
 from warpzone.nes.native import install_code
+from warpzone.nes.picture import draw_colour
 from warpzone.nes.ppu import DOTS_PER_LINE
-from warpzone.nes.state import BOARD, CONSOLE, HEIGHT
+from warpzone.nes.state import BOARD, CONSOLE, HEIGHT, WIDTH
 
 _SPRITE_DMA, _CONTROLLER_1 = 0x4014, 0x4016
 _TICKS_PER_CYCLE = 48
@@ -61,6 +62,17 @@ class Machine:
 
     def run_frame(self, console: Record, buttons: int = 0) -> None:
         run_frame(console, self.board, int(buttons))
+
+    def picture(self, console: Record) -> np.ndarray:
+        """The last frame, as uint8 [240, 256, 3]."""
+        picture = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+        draw_colour(console, self.board, picture)
+        return picture
+
+    def is_on_time(self, console: Record) -> bool:
+        """Whether its two clocks agree. If not, the next frame could take for ever."""
+        due = int(console["frame_start_dot"]) * self.timing.ticks_per_dot // _TICKS_PER_CYCLE
+        return 0 <= due < 2**48 and 0 <= int(console["cycle"]) - due < 2 * _DMA_CYCLES
 
 
 @kernel
@@ -147,14 +159,8 @@ def _write_io(console: Record, board: Record, address: int, value: int, budget: 
 def _copy_sprites(console: Record, board: Record, page: int) -> None:
     source = board.prg[page & 0x7FFF :] if page >= PRG_START else console.ram[page & 0x7FF :]
     first = console.oam_address
-    _copy(source, console.oam[first:])
-    _copy(source[256 - first :], console.oam[:first])
-
-
-@kernel
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(target.size):
-        target[index] = source[index]
+    copy_bytes(source, console.oam[first:])
+    copy_bytes(source[256 - first :], console.oam[:first])
 
 
 @functools.cache

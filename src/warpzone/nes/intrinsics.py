@@ -1,9 +1,10 @@
-"""What kernels need and Numba lacks: a call by address, and eight pixels moved as one word."""
+"""What kernels need and Numba lacks: a call by address, and bytes moved in bulk."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 _WORD = ir.IntType(64)
@@ -40,6 +41,18 @@ def store_word(typing: Any, array: Any, at: Any, word: Any) -> Any:
         builder.store(values[2], pointer, align=1)
 
     return types.void(array, types.intp, types.uint64), emit
+
+
+@intrinsic
+def copy_bytes(typing: Any, source: Any, target: Any) -> Any:
+    """Fill the contiguous `target` from the start of `source`, which must be no shorter."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        origin = context.make_array(source)(context, builder, values[0])
+        goal = context.make_array(target)(context, builder, values[1])
+        cgutils.raw_memcpy(builder, goal.data, origin.data, goal.nitems, 1)
+
+    return types.void(source, target), emit
 
 
 @intrinsic

@@ -1,0 +1,30 @@
+"""`warpzone/Mario-v0`. Its keywords are the fields of `MarioSettings`."""
+
+from typing import Any
+
+from warpzone.envs import GameEnv, GameVectorEnv
+from warpzone.mario.settings import MarioSettings
+from warpzone.mario.simulation import MarioSimulation
+from warpzone.mario.snapshot import Snapshot
+
+
+class MarioEnv(GameEnv):
+    simulation: MarioSimulation
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        super().__init__(MarioSimulation(1, MarioSettings.parse(settings)), render_mode)
+
+    def snapshot(self) -> Snapshot:
+        """This moment, for `reset(options={"snapshot": ...})`."""
+        return self.simulation.snapshot(0)
+
+
+class MarioVectorEnv(GameVectorEnv):
+    simulation: MarioSimulation
+
+    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **settings: Any) -> None:
+        super().__init__(MarioSimulation(num_envs, MarioSettings.parse(settings)), render_mode)
+
+    def snapshot(self, index: int) -> Snapshot:
+        """This moment of one copy, for `reset(options={"snapshot": ...})`."""
+        return self.simulation.snapshot(index)

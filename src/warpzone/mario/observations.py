@@ -1,0 +1,53 @@
+"""What an agent is shown."""
+
+import numpy as np
+
+from warpzone.compiled import Record, kernel
+from warpzone.mario.settings import MarioSettings
+from warpzone.nes.intrinsics import copy_bytes
+from warpzone.nes.picture import draw_colour, draw_grey
+from warpzone.nes.state import HEIGHT, WIDTH
+
+_KINDS = ("grey", "rgb", "ram")
+_GREY, _RGB, _RAM = range(3)
+VIEW = np.dtype([(name, np.int64) for name in ("kind", "size", "frame_stack", "show_actions")])
+
+
+def view_of(settings: MarioSettings) -> tuple[np.ndarray, tuple[int, ...]]:
+    """A `VIEW` array for `observe`, and the shape of what that fills."""
+    kind = _KINDS.index(settings.observation)
+    shapes = [(settings.frame_stack, settings.size, settings.size), (HEIGHT, WIDTH, 3), (0x800,)]
+    view = (kind, settings.size, settings.frame_stack, settings.show_actions)
+    return np.array([view], VIEW), shapes[kind]
+
+
+@kernel
+def observe(
+    game: Record, board: Record, view: Record, buttons: int, afresh: bool, out: np.ndarray
+) -> None:
+    """Fill the flat array `out`. When `afresh`, earlier frames are forgotten."""
+    if view.kind == _RAM:
+        copy_bytes(game.console.ram[:], out)
+    elif view.kind == _RGB:
+        draw_colour(game.console, board, out.reshape(HEIGHT, WIDTH, 3))
+    else:
+        depth, size = view.frame_stack, view.size
+        ring = game.frames[: out.size].reshape(depth, size * size)
+        newest = game.newest_frame = (game.newest_frame + 1) % depth
+        frame = ring[newest].reshape(size, size)
+        draw_grey(game.console, board, frame)
+        if view.show_actions:
+            _mark_buttons(frame, 0 if afresh else buttons)
+        for place in range(depth):
+            slot = (newest + 1 + place) % depth
+            if afresh and slot != newest:
+                copy_bytes(ring[newest], ring[slot])
+            copy_bytes(ring[slot], out[place * size * size : (place + 1) * size * size])
+
+
+@kernel
+def _mark_buttons(frame: np.ndarray, buttons: int) -> None:
+    # Mario jumps only on a new press of A, and the screen does not show whether it is held.
+    size = len(frame)
+    for x in range(size):
+        frame[: size // 21, x] = 255 * (buttons >> (x * 8 // size) & 1)

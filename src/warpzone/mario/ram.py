@@ -1,0 +1,87 @@
+"""What the game keeps where in RAM, and what those bytes mean."""
+
+import numpy as np
+
+from warpzone.compiled import kernel
+
+PLAYER_STATE = 0x000E
+X_PAGE, X_IN_PAGE = 0x006D, 0x0086
+Y_SCREEN = 0x00B5  # 1 on the screen, 0 above it, 2 and more down a pit
+Y_DRAWN = 0x03B8
+IN_CLOUDS = 0x0743  # a bonus area, which Mario leaves by falling
+AREA_TYPE, AREA_OF_TYPE = 0x074E, 0x074F
+POWER = 0x0756
+LIVES, STAGE, COINS, WORLD, AREA_IN_WORLD = 0x075A, 0x075C, 0x075E, 0x075F, 0x0760
+MODE, MODE_TASK = 0x0770, 0x0772
+SCORE_DIGITS, TIME_DIGITS = 0x07DD, 0x07F8
+
+# PLAYER_STATE
+ON_FLAGPOLE, LEAVING_LEVEL, LOSING_LIFE, CONTROLLED, DYING = 4, 5, 6, 8, 11
+# MODE
+TITLE, PLAYING, VICTORY, GAME_OVER = 0, 1, 2, 3
+# MODE_TASK. Before this one the area is loading, and PLAYER_STATE is stale.
+RUNNING = 3
+
+AREAS = 128
+
+
+@kernel
+def x_position(ram: np.ndarray) -> int:
+    return ram[X_PAGE] * 256 + ram[X_IN_PAGE]
+
+
+@kernel
+def y_position(ram: np.ndarray) -> int:
+    return 255 - ram[Y_DRAWN] + (255 if ram[Y_SCREEN] == 0 else 0)
+
+
+@kernel
+def level(ram: np.ndarray) -> int:
+    """0 for 1-1, up to 31 for 8-4."""
+    return ram[WORLD] * 4 + ram[STAGE]
+
+
+@kernel
+def area(ram: np.ndarray) -> int:
+    """Which map Mario is on, below `AREAS`. A level's pipes and vines lead to others."""
+    return (ram[AREA_TYPE] & 3) * 32 + (ram[AREA_OF_TYPE] & 31)
+
+
+@kernel
+def decimal(ram: np.ndarray, address: int, digits: int) -> int:
+    number = 0
+    for place in range(digits):
+        number = number * 10 + ram[address + place]
+    return number
+
+
+@kernel
+def score(ram: np.ndarray) -> int:
+    return decimal(ram, SCORE_DIGITS, 6) * 10
+
+
+@kernel
+def _state(ram: np.ndarray) -> int:
+    return np.int64(ram[PLAYER_STATE]) if ram[MODE] == PLAYING and ram[MODE_TASK] == RUNNING else -1
+
+
+@kernel
+def _below_screen(ram: np.ndarray) -> bool:
+    return 2 <= ram[Y_SCREEN] < 0x80
+
+
+@kernel
+def in_control(ram: np.ndarray) -> bool:
+    return _state(ram) == CONTROLLED and not _below_screen(ram)
+
+
+@kernel
+def has_cleared(ram: np.ndarray) -> bool:
+    return ram[MODE] == VICTORY or ON_FLAGPOLE <= _state(ram) <= LEAVING_LEVEL
+
+
+@kernel
+def has_died(ram: np.ndarray) -> bool:
+    state = _state(ram)
+    in_pit = state == CONTROLLED and _below_screen(ram) and not ram[IN_CLOUDS]
+    return in_pit or state in (DYING, LOSING_LIFE)

@@ -1,0 +1,163 @@
+"""Episodes of Mario: steps, cut-scenes, progress, endings and rewards."""
+
+import numpy as np
+
+from warpzone.compiled import Record, kernel, random_unit
+from warpzone.mario import ram
+from warpzone.mario.settings import MAX_FRAME_STACK, Reward
+from warpzone.nes.console import run_frame
+from warpzone.nes.state import CONSOLE
+
+# What a step led to
+NOTHING, CLEARED, DIED, WARPED, STALLED = range(5)
+
+BUTTON_LOG_FRAMES = 4096
+_LONGEST_CUT_SCENE = 4000
+_LONGEST_STRIDE = 16  # pixels in a frame; any more is a pipe or a maze loop moving Mario
+_LAST_LEVEL = 31
+_SAVES, _FRAMES_BETWEEN_SAVES = 3, 32
+
+RULES = np.dtype(
+    [
+        *[(name, np.float64) for name in ("sticky", "practice")],
+        *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
+        ("reward", [(name, np.float64) for name in Reward.model_fields]),
+    ],
+    align=True,
+)
+
+GAME = np.dtype(
+    [
+        ("console", CONSOLE),
+        ("rng", np.uint64),
+        ("level", np.int64),
+        ("levels_cleared", np.int64),
+        ("outcome", np.int64),
+        ("practising", np.int64),
+        ("x", np.int64),
+        ("steps_without_gain", np.int64),
+        ("furthest", np.int32, ram.AREAS),
+        ("newest_frame", np.int64),
+        ("frames_to_next_save", np.int64),
+        ("saves", CONSOLE, _SAVES),  # recent moments to practise from, oldest first
+        ("button_log", np.uint8, BUTTON_LOG_FRAMES),  # a ring, by frame number
+        ("frames", np.uint8, MAX_FRAME_STACK * 84 * 84),  # a ring of grey frames
+    ],
+    align=True,
+)
+
+
+@kernel
+def begin_episode(game: Record, board: Record, rules: Record, start: Record, idle: bool) -> None:
+    game.console = start
+    for _ in range(int(random_unit(game) * (rules.noop_max + 1)) if idle else 0):
+        _play_frame(game, board, 0)
+    _skip_cut_scene(game, board, False)
+    game.levels_cleared = 0
+    game.practising = 0
+    _begin_life(game)
+    game.outcome = NOTHING
+
+
+@kernel
+def wants_practice(game: Record, rules: Record) -> bool:
+    failed = game.outcome in (DIED, STALLED) and not rules.full_game
+    return failed and rules.practice > 0 and random_unit(game) < rules.practice
+
+
+@kernel
+def _begin_life(game: Record) -> None:
+    game.level = ram.level(game.console.ram)
+    game.x = ram.x_position(game.console.ram)
+    game.furthest[:] = 0
+    game.steps_without_gain = 0
+    game.frames_to_next_save = _FRAMES_BETWEEN_SAVES
+    for slot in range(_SAVES):
+        game.saves[slot] = game.console
+
+
+@kernel
+def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple[float, bool]:
+    """Returns the reward and whether the episode is over for good. Sets `game.outcome`."""
+    memory = game.console.ram
+    score_before = ram.score(memory)
+    gain, outcome = 0, NOTHING
+    for _ in range(rules.frame_skip):
+        sticks = random_unit(game) < rules.sticky
+        _play_frame(game, board, np.int64(game.console.buttons) if sticks else buttons)
+        gain += _new_ground(game)
+        if not ram.in_control(memory):
+            outcome = _skip_cut_scene(game, board, True)
+            game.x = ram.x_position(memory)
+            break
+
+    game.levels_cleared += outcome == CLEARED
+    over = outcome != NOTHING
+    if over and rules.full_game and not (outcome == CLEARED and game.level == _LAST_LEVEL):
+        _skip_cut_scene(game, board, False)
+        over = not ram.in_control(memory)
+        _begin_life(game)
+
+    game.steps_without_gain = 0 if gain else game.steps_without_gain + 1
+    if outcome == NOTHING and 0 < rules.patience <= game.steps_without_gain:
+        outcome = STALLED
+    if gain and outcome == NOTHING and rules.practice > 0:
+        _keep_recent_saves(game, rules.frame_skip)
+    game.outcome = outcome
+
+    pay = rules.reward
+    reward = pay.step + pay.distance * gain / 16 + pay.score * (ram.score(memory) - score_before) / 100
+    if outcome == CLEARED:
+        reward += pay.clear
+    elif outcome == DIED or (outcome == WARPED and over):
+        reward += pay.death
+    return reward, over
+
+
+@kernel
+def _play_frame(game: Record, board: Record, buttons: int) -> None:
+    game.button_log[game.console.frame % BUTTON_LOG_FRAMES] = buttons
+    run_frame(game.console, board, buttons)
+
+
+@kernel
+def _new_ground(game: Record) -> int:
+    """Pixels just gained beyond the furthest point on this map, so no ground pays twice."""
+    memory = game.console.ram
+    before, game.x = game.x, ram.x_position(memory)
+    if not 0 < game.x - before <= _LONGEST_STRIDE:
+        return 0
+    area = ram.area(memory)
+    gain = max(0, game.x - max(before, game.furthest[area]))
+    game.furthest[area] = max(game.furthest[area], game.x)
+    return gain
+
+
+@kernel
+def _skip_cut_scene(game: Record, board: Record, stop_at_outcome: bool) -> int:
+    """Play on, with the buttons as they are, until the player has control or the game is lost."""
+    memory = game.console.ram
+    for _ in range(_LONGEST_CUT_SCENE):
+        if stop_at_outcome:
+            if ram.has_cleared(memory):
+                return CLEARED
+            if ram.has_died(memory):
+                return DIED
+            if ram.level(memory) != game.level:
+                return WARPED
+        if ram.in_control(memory):
+            return NOTHING
+        if memory[ram.MODE] == ram.GAME_OVER:
+            break
+        _play_frame(game, board, np.int64(game.console.buttons))
+    return DIED
+
+
+@kernel
+def _keep_recent_saves(game: Record, frames: int) -> None:
+    game.frames_to_next_save -= frames
+    if game.frames_to_next_save <= 0:
+        game.frames_to_next_save = _FRAMES_BETWEEN_SAVES
+        for slot in range(_SAVES - 1):
+            game.saves[slot] = game.saves[slot + 1]
+        game.saves[_SAVES - 1] = game.console

@@ -1,0 +1,81 @@
+"""The keywords of `warpzone/Mario-v0`."""
+
+import os
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from warpzone.errors import InputError
+from warpzone.mario.actions import action_buttons
+from warpzone.mario.levels import parse_levels
+from warpzone.settings import Settings
+
+MAX_FRAME_STACK = 8
+PathText = Annotated[str, BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)]
+
+
+class Reward(Settings):
+    """What each event adds to the reward. The defaults pay for clearing the level."""
+
+    distance: float = 0.1
+    """For each 16 pixels of ground to the right that this life has not covered before."""
+    score: float = 0.0
+    """For each 100 points."""
+    clear: float = 2.0
+    """For the flag or the axe."""
+    death: float = -1.0
+    """For a lost life, or for leaving a single level by a warp."""
+    step: float = -0.002
+    """For each step."""
+
+
+REWARDS = {"clear": Reward(), "paper": Reward(distance=1, score=1, clear=0, death=0, step=0)}
+
+
+class MarioSettings(Settings):
+    levels: list[str] = Field(["1-1"])
+    """A level, a list of them, or "all". Each episode draws one, and gives one life."""
+    full_game: bool = False
+    """Play from 1-1 to the ending with three lives, instead of `levels`."""
+    snapshots: list[PathText] = Field([])
+    """Snapshot files to start episodes from, instead of `levels`."""
+    actions: str | list[str | list[str]] = "simple"
+    """The name of an action set, or a list of button combinations."""
+    observation: Literal["grey", "rgb", "ram"] = "grey"
+    """Grey is [frame_stack, size, size], oldest first; rgb is [240, 256, 3]; ram is [2048]."""
+    size: Literal[84, 42] = 84
+    frame_stack: int = Field(4, ge=1, le=MAX_FRAME_STACK)
+    show_actions: bool = False
+    """Mark the chosen buttons on the empty top edge of each grey frame."""
+    frame_skip: int = Field(4, ge=1, le=60)
+    """Frames in a step."""
+    sticky: float = Field(0.0, ge=0, lt=1)
+    """The chance that a frame keeps the previous frame's buttons."""
+    noop_max: int = Field(0, ge=0, le=600)
+    """A level begins with 0 to this many idle frames."""
+    reward: Reward = Reward()
+    """"clear", "paper", or weights of your own."""
+    patience: int = Field(0, ge=0, le=10**9)
+    """Truncate an episode after this many steps without new ground. 0 never does."""
+    practice: float = Field(0.0, ge=0, lt=1)
+    """The chance that the episode after a failure starts shortly before that failure."""
+    rom: PathText | None = None
+    """The ROM. By default: `WARPZONE_ROM`, then the file of gym-super-mario-bros."""
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _list_levels(cls, levels: Any) -> list[str]:
+        return parse_levels(levels if isinstance(levels, list | tuple | range) else str(levels))
+
+    @field_validator("actions")
+    @classmethod
+    def _check_actions(cls, actions: Any) -> Any:
+        action_buttons(actions)
+        return actions
+
+    @field_validator("reward", mode="before")
+    @classmethod
+    def _look_up_reward(cls, reward: Any) -> Any:
+        if isinstance(reward, str) and reward not in REWARDS:
+            raise InputError(f"unknown reward {reward!r}; known: {', '.join(REWARDS)}")
+        return REWARDS[reward] if isinstance(reward, str) else reward

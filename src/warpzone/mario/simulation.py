@@ -1,0 +1,181 @@
+"""Many games of Mario, stepped together on all cores."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numba import prange
+
+from warpzone.compiled import Record, kernel, random_unit
+from warpzone.envs import checked_env_count
+from warpzone.errors import InputError
+from warpzone.mario import ram
+from warpzone.mario.actions import action_buttons
+from warpzone.mario.observations import observe, view_of
+from warpzone.mario.rom import read_rom
+from warpzone.mario.rules import (
+    CLEARED,
+    GAME,
+    NOTHING,
+    RULES,
+    STALLED,
+    WARPED,
+    begin_episode,
+    play_step,
+    wants_practice,
+)
+from warpzone.mario.settings import MarioSettings
+from warpzone.mario.snapshot import Snapshot
+from warpzone.mario.starts import level_start, machine_for
+from warpzone.nes.state import CONSOLE
+
+_INFO = (
+    *("world", "stage", "x_pos", "y_pos", "score", "coins", "life", "time", "levels_cleared"),
+    *("flag_get", "warped", "practice", "status"),
+)
+_FLAGS = ("flag_get", "warped", "practice")
+_POWERS = np.array(["small", "tall", "fireball"])
+
+
+class MarioSimulation:
+    def __init__(self, num_envs: int, settings: MarioSettings) -> None:
+        self.settings = settings
+        self.states = np.zeros(checked_env_count(num_envs), GAME)
+        self.machine = machine_for(read_rom(settings.rom))
+        self.steps_per_second = self.machine.timing.frames_per_second / settings.frame_skip
+        self._buttons = np.array(action_buttons(settings.actions))
+        self.action_space: Any = gym.spaces.Discrete(len(self._buttons))
+        self._view, shape = view_of(settings)
+        self.observation_space = gym.spaces.Box(0, 255, shape, np.uint8)
+        self._rules = np.zeros(1, RULES)
+        for name in RULES.names or ():
+            value = getattr(settings, name)
+            self._rules[name] = tuple(value.model_dump().values()) if name == "reward" else value
+        self._starts = self._consoles(settings.snapshots)
+
+    def _consoles(self, snapshots: list[Any]) -> np.ndarray:
+        loaded = [one if isinstance(one, Snapshot) else Snapshot.load(one) for one in snapshots]
+        consoles = [snapshot.console_for(self.machine) for snapshot in loaded]
+        levels = ["1-1"] if self.settings.full_game else self.settings.levels
+        return np.array(consoles or [level_start(self.machine, name) for name in levels], CONSOLE)
+
+    def reset(self, which: np.ndarray, obs: np.ndarray, options: Mapping[str, Any]) -> None:
+        if unknown := set(options) - {"snapshot"}:
+            raise InputError(f"unknown reset option {unknown.pop()!r}; known: snapshot")
+        starts = self._consoles([options["snapshot"]]) if options else self._starts
+        if options:
+            self.states["outcome"][which] = NOTHING  # so that practice does not take its place
+        # Idling at a level's start is harmless, but in the middle of a jump it is not.
+        idle = not (options or self.settings.snapshots)
+        shared = self.machine.boards, self._rules, self._view
+        _reset(self.states, *shared, starts, idle, which, obs.reshape(len(obs), -1))
+
+    def step(self, actions: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, ...]:
+        count = len(actions)
+        results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
+        shared = self.machine.boards, self._rules, self._view
+        arguments = self.states, *shared, self._buttons[actions], obs.reshape(count, -1), *results
+        if count == 1:
+            _step_one(0, *arguments)
+        else:
+            _step_all(*arguments)
+        return results
+
+    def info(self) -> dict[str, np.ndarray]:
+        table = np.empty((len(_INFO), len(self.states)), np.int64)
+        _fill_info(self.states, table)
+        info = dict(zip(_INFO, table, strict=True))
+        flags = {name: info[name].astype(bool) for name in _FLAGS}
+        return info | flags | {"status": _POWERS[info["status"]]}
+
+    def render(self, index: int) -> np.ndarray:
+        return self.machine.picture(self.states[index]["console"])
+
+    def snapshot(self, index: int) -> Snapshot:
+        return Snapshot(self.states[index]["console"].copy(), self.machine.cartridge.md5)
+
+
+@kernel
+def _reset(
+    games: np.ndarray,
+    boards: np.ndarray,
+    rules: np.ndarray,
+    views: np.ndarray,
+    starts: np.ndarray,
+    idle: bool,
+    which: np.ndarray,
+    obs: np.ndarray,
+) -> None:
+    for index in which:
+        game = games[index]
+        practising = wants_practice(game, rules[0])
+        start = game.saves[0] if practising else starts[int(random_unit(game) * len(starts))]
+        begin_episode(game, boards[0], rules[0], start, idle and not practising)
+        game.practising = practising
+        observe(game, boards[0], views[0], 0, True, obs[index])
+
+
+@kernel
+def _step_one(
+    index: int,
+    games: np.ndarray,
+    boards: np.ndarray,
+    rules: np.ndarray,
+    views: np.ndarray,
+    buttons: np.ndarray,
+    obs: np.ndarray,
+    reward: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> None:
+    game = games[index]
+    reward[index], terminated[index] = play_step(game, boards[0], rules[0], buttons[index])
+    truncated[index] = game.outcome == STALLED
+    # In a full game, a new level or life must look as it does at the start of an episode.
+    new_life = game.outcome != NOTHING and not (terminated[index] or truncated[index])
+    observe(game, boards[0], views[0], buttons[index], new_life, obs[index])
+
+
+@kernel(parallel=True)
+def _step_all(
+    games: np.ndarray,
+    boards: np.ndarray,
+    rules: np.ndarray,
+    views: np.ndarray,
+    buttons: np.ndarray,
+    obs: np.ndarray,
+    reward: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> None:
+    for index in prange(len(games)):
+        _step_one(np.int64(index), games, boards, rules, views, buttons, obs, reward, terminated, truncated)
+
+
+@kernel
+def _fill_info(games: np.ndarray, table: np.ndarray) -> None:
+    for index in range(len(games)):
+        for row, value in enumerate(_info_of(games[index])):
+            table[row, index] = value
+
+
+@kernel
+def _info_of(game: Record) -> tuple[Any, ...]:
+    """In the order of `_INFO`."""
+    memory = game.console.ram
+    return (
+        memory[ram.WORLD] + 1,
+        memory[ram.STAGE] + 1,
+        ram.x_position(memory),
+        ram.y_position(memory),
+        ram.score(memory),
+        np.int64(memory[ram.COINS]),
+        np.int64(memory[ram.LIVES]),
+        ram.decimal(memory, ram.TIME_DIGITS, 3),
+        game.levels_cleared,
+        np.int64(game.outcome == CLEARED),
+        np.int64(game.outcome == WARPED),
+        game.practising,
+        min(np.int64(memory[ram.POWER]), 2),
+    )
