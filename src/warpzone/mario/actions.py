@@ -33,7 +33,9 @@ def action_buttons(actions: str | Sequence[str | Sequence[str]]) -> list[int]:
         actions = ACTION_SETS[actions.lower()]
     if not 1 <= len(actions) <= 256:
         raise InputError(f"an action set needs from 1 to 256 actions, not {len(actions)}")
-    return [_combine(action.split("+") if isinstance(action, str) else action) for action in actions]
+    return [
+        _combine(action.split("+") if isinstance(action, str) else action) for action in actions
+    ]
 
 
 def _combine(names: Sequence[str]) -> int:

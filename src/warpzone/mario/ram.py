@@ -62,7 +62,7 @@ def score(ram: np.ndarray) -> int:
 
 @kernel
 def _state(ram: np.ndarray) -> int:
-    return np.int64(ram[PLAYER_STATE]) if ram[MODE] == PLAYING and ram[MODE_TASK] == RUNNING else -1
+    return int(ram[PLAYER_STATE]) if ram[MODE] == PLAYING and ram[MODE_TASK] == RUNNING else -1
 
 
 @kernel

@@ -94,6 +94,8 @@ def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple
     game.levels_cleared += outcome == CLEARED
     over = outcome != NOTHING
     if over and rules.full_game and not (outcome == CLEARED and game.level == _LAST_LEVEL):
+        # With A still held, the first jump of the new level or life would be ignored.
+        game.console.buttons = 0
         _skip_cut_scene(game, board, False)
         over = not ram.in_control(memory)
         _begin_life(game)
@@ -106,7 +108,9 @@ def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple
     game.outcome = outcome
 
     pay = rules.reward
-    reward = pay.step + pay.distance * gain / 16 + pay.score * (ram.score(memory) - score_before) / 100
+    reward = (
+        pay.step + pay.distance * gain / 16 + pay.score * (ram.score(memory) - score_before) / 100
+    )
     if outcome == CLEARED:
         reward += pay.clear
     elif outcome == DIED or (outcome == WARPED and over):

@@ -11,7 +11,9 @@ from warpzone.mario.levels import parse_levels
 from warpzone.settings import Settings
 
 MAX_FRAME_STACK = 8
-PathText = Annotated[str, BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)]
+PathText = Annotated[
+    str, BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)
+]
 
 
 class Reward(Settings):
@@ -65,7 +67,7 @@ class MarioSettings(Settings):
     @field_validator("levels", mode="before")
     @classmethod
     def _list_levels(cls, levels: Any) -> list[str]:
-        return parse_levels(levels if isinstance(levels, list | tuple | range) else str(levels))
+        return parse_levels(levels if isinstance(levels, list | tuple) else str(levels))
 
     @field_validator("actions")
     @classmethod

@@ -47,7 +47,7 @@ class MarioSimulation:
         self._buttons = np.array(action_buttons(settings.actions))
         self.action_space: Any = gym.spaces.Discrete(len(self._buttons))
         self._view, shape = view_of(settings)
-        self.observation_space = gym.spaces.Box(0, 255, shape, np.uint8)
+        self.observation_space: Any = gym.spaces.Box(0, 255, shape, np.uint8)
         self._rules = np.zeros(1, RULES)
         for name in RULES.names or ():
             value = getattr(settings, name)
@@ -150,7 +150,18 @@ def _step_all(
     truncated: np.ndarray,
 ) -> None:
     for index in prange(len(games)):
-        _step_one(np.int64(index), games, boards, rules, views, buttons, obs, reward, terminated, truncated)
+        _step_one(
+            np.int64(index),
+            games,
+            boards,
+            rules,
+            views,
+            buttons,
+            obs,
+            reward,
+            terminated,
+            truncated,
+        )
 
 
 @kernel

@@ -58,7 +58,7 @@ class Cpu:
         self.wrote_io = False
         self._function = function
         self._blocks = blocks
-        self._at_entry = (self.registers, self.budget, self.console.load("status"))
+        self._at_entry = (self._loop_state(), self.budget)
         self._mode = "implied"
         self._operand: Value | int = 0
         self._address = Address(0)
@@ -173,7 +173,9 @@ class Cpu:
 
     def _call_io(self, name: str, signature: ir.FunctionType, *values: Value | int) -> Value:
         arguments = [self.console.pointer, self.board.pointer, *map(raw, values)]
-        return Value(self.builder, self.builder.call(self.board.function(name, signature), arguments))
+        return Value(
+            self.builder, self.builder.call(self.board.function(name, signature), arguments)
+        )
 
     def _either(self, condition: Value, *arms: Callable[[], Value]) -> Value:
         """The first arm's value if the condition holds, or else the second's."""
@@ -208,11 +210,15 @@ class Cpu:
         arguments = [self.console.pointer, self.board.pointer, *map(raw, [*self.registers, budget])]
         self.builder.ret(self.builder.call(piece, arguments, cconv=CONVENTION, tail="musttail"))
 
+    def _loop_state(self) -> list[Value]:
+        """All that a piece without effects can both change and branch on."""
+        return [*self.registers, self.console.load("v"), self.console.load("status")]
+
     def _skip_idle_turns(self, budget: Value) -> Value:
         """A turn of a loop that changed nothing will repeat until the budget runs out."""
-        registers, budget_at_entry, status = self._at_entry
-        unchanged = self.console.load("status").compare("==", status)
-        for before, now in zip(registers, self.registers, strict=True):
+        state_at_entry, budget_at_entry = self._at_entry
+        unchanged = self.value(1)
+        for before, now in zip(state_at_entry, self._loop_state(), strict=True):
             unchanged &= before.compare("==", now)
         return self._either(unchanged, lambda: budget % (budget_at_entry - budget), lambda: budget)
 

@@ -20,7 +20,9 @@ def call_address(typing: Any, address: Any, console: Any, board: Any, budget: An
     return types.int64(types.uint64, console, board, types.int64), emit
 
 
-def pointer_into(context: Any, builder: ir.IRBuilder, kind: Any, array: Any, at: Any, to: Any) -> Any:
+def pointer_into(
+    context: Any, builder: ir.IRBuilder, kind: Any, array: Any, at: Any, to: Any
+) -> Any:
     """A pointer of type `to` at a flat index of a contiguous array. Nothing checks the bounds."""
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), to.as_pointer())
@@ -29,7 +31,8 @@ def pointer_into(context: Any, builder: ir.IRBuilder, kind: Any, array: Any, at:
 @intrinsic
 def load_word(typing: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        return builder.load(pointer_into(context, builder, array, *values, to=_WORD), align=1)
+        pointer = pointer_into(context, builder, array, values[0], values[1], _WORD)
+        return builder.load(pointer, align=1)
 
     return types.uint64(array, types.intp), emit
 

@@ -57,7 +57,9 @@ class Fields:
 
     def load(self, name: str, index: Value | int = 0) -> Value:
         address, element = self._locate(name, index)
-        return Value(self._builder, self._builder.zext(self._builder.load(address, typ=element), WORD))
+        return Value(
+            self._builder, self._builder.zext(self._builder.load(address, typ=element), WORD)
+        )
 
     def store(self, name: str, value: Value | int, index: Value | int = 0) -> None:
         address, element = self._locate(name, index)

@@ -50,7 +50,11 @@ def _paint(console: Record, board: Record, shades: np.ndarray) -> np.ndarray:
     while line < HEIGHT:
         # Lines that share a row of tiles and a scroll position are painted together.
         end = line + 1
-        while end < HEIGHT and (console.scroll_y + end) & 7 and console.lines[end] == console.lines[line]:
+        while (
+            end < HEIGHT
+            and (console.scroll_y + end) & 7
+            and console.lines[end] == console.lines[line]
+        ):
             end += 1
         _paint_tiles(console, board, inks, line, end, canvas)
         line = end
@@ -115,7 +119,11 @@ def _paint_sprite_row(
     canvas: np.ndarray,
 ) -> None:
     _, _, mask = ppu.line_setting(console, line)
-    top, attributes, left = console.oam[sprite * 4] + 1, console.oam[sprite * 4 + 2], console.oam[sprite * 4 + 3]
+    top, attributes, left = (
+        console.oam[sprite * 4] + 1,
+        console.oam[sprite * 4 + 2],
+        console.oam[sprite * 4 + 3],
+    )
     tile, row = ppu.sprite_row(console, ctrl, sprite, line - top)
     low, high = board.planes[tile, 0, row], board.planes[tile, 1, row]
     if not mask & ppu.SPRITES_ON or not low | high:
@@ -127,7 +135,9 @@ def _paint_sprite_row(
         low, high = low & shown, high & shown
     at, ink = _place(left, line), 16 + (attributes & 3) * 4
     under = load_word(canvas, at)
-    store_word(canvas, at, _colour_word(low, high, under, inks[ink + 1], inks[ink + 2], inks[ink + 3]))
+    store_word(
+        canvas, at, _colour_word(low, high, under, inks[ink + 1], inks[ink + 2], inks[ink + 3])
+    )
     if attributes & ppu.BEHIND:
         # Where it is hidden, it still hides the sprites after it.
         for column in range(8):

@@ -53,7 +53,9 @@ def write_register(console: Record, board: Record, register: int, value: int) ->
         console.oam_address += 1
     elif register == 5:
         if console.second_write:
-            console.next_address = console.next_address & 0x0C1F | (value & 7) << 12 | value >> 3 << 5
+            console.next_address = (
+                console.next_address & 0x0C1F | (value & 7) << 12 | value >> 3 << 5
+            )
         else:
             console.next_address = console.next_address & 0x7FE0 | value >> 3
             console.fine_x = value & 7

@@ -15,12 +15,14 @@ _BYTE, _SHORT, _INDEX = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
 
 def _overlaps(source: int, target: int, total: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each target pixel, the source pixels that it may cover, and weights that sum to `total`."""
+    """The source pixels that each target pixel may cover, and weights that sum to `total`."""
     # In these units a source pixel is `target` long and a target pixel is `source` long.
     starts = np.arange(target)[:, None] * source
     most = (-(-(starts + source) // target) - starts // target).max()
     pixels = np.minimum(starts // target, source - most) + np.arange(most)
-    covered = np.minimum((pixels + 1) * target, starts + source) - np.maximum(pixels * target, starts)
+    covered = np.minimum((pixels + 1) * target, starts + source) - np.maximum(
+        pixels * target, starts
+    )
     return pixels, (covered.clip(0) * total // source).astype(np.uint16)
 
 
@@ -30,7 +32,7 @@ def _row_shrinker(size: int) -> tuple[np.ndarray, np.ndarray, Any]:
     columns, column_weights = _overlaps(WIDTH, size, total=128)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        canvas, start, stride, weights, out = values
+        _, start, stride, _, _ = values
 
         def at(argument: int, index: ir.Value, kind: ir.Type) -> ir.Value:
             array = signature.args[argument], values[argument]
@@ -44,7 +46,9 @@ def _row_shrinker(size: int) -> tuple[np.ndarray, np.ndarray, Any]:
             index = builder.add(start, builder.mul(stride, stride.type(tap)))
             line = builder.load(at(0, index, ir.VectorType(_BYTE, WIDTH)), align=1)
             weight = builder.load(at(3, start.type(tap), ir.VectorType(_SHORT, 1)), align=2)
-            down = builder.add(down, builder.mul(builder.zext(line, down.type), pick(weight, [0] * WIDTH)))
+            down = builder.add(
+                down, builder.mul(builder.zext(line, down.type), pick(weight, [0] * WIDTH))
+            )
         down = builder.udiv(down, _constant(_SHORT, [20] * WIDTH))
 
         # Filtering at every column and then picking is far quicker than picking for each tap.
@@ -59,7 +63,9 @@ def _row_shrinker(size: int) -> tuple[np.ndarray, np.ndarray, Any]:
         builder.store(high_bytes, at(4, start.type(0), high_bytes.type), align=1)
 
     @intrinsic
-    def shrink_row(typing: Any, canvas: Any, start: Any, stride: Any, weights: Any, out: Any) -> Any:
+    def shrink_row(
+        typing: Any, canvas: Any, start: Any, stride: Any, weights: Any, out: Any
+    ) -> Any:
         return types.void(canvas, types.intp, types.intp, weights, out), emit
 
     return lines[:, 0].copy(), line_weights, shrink_row
