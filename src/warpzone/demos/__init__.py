@@ -1,0 +1,1 @@
+"""Recorded episodes of any Gymnasium environment. Nothing here imports torch or a game."""

@@ -1,0 +1,96 @@
+"""A folder of demonstrations, with one file for each episode."""
+
+import secrets
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+
+from warpzone.demos.environment import Environment
+from warpzone.demos.episode import Episode
+from warpzone.errors import InputError
+
+
+@dataclass(frozen=True)
+class Demonstrations:
+    """At least one episode, and all with the same meaning of observations and actions."""
+
+    path: Path
+    episodes: list[Episode]
+
+    def check_fits(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        env_id: str,
+        env_settings: Mapping[str, Any],
+    ) -> None:
+        """Refuse an environment of single spaces that these cannot teach. Any level will do."""
+        wanted = Environment(env_id, env_settings, observation_space, action_space)
+        if difference := self.episodes[0].environment.difference_from(wanted):
+            raise InputError(
+                f"the demonstrations in {self.path} do not fit: they have {difference}"
+            )
+
+    def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A row for each step: what was seen, what was done on seeing it, and in which episode."""
+        lengths = [len(episode) for episode in self.episodes]
+        space = self.episodes[0].environment.observation_space
+        # Filled in place, since stacks of pictures are too large to hold twice.
+        observations = np.empty((sum(lengths), *(space.shape or ())), space.dtype)
+        for episode, end in zip(self.episodes, np.cumsum(lengths), strict=True):
+            observations[end - len(episode) : end] = episode.observations[:-1]
+        actions = np.concatenate([episode.actions for episode in self.episodes])
+        return observations, actions, np.repeat(np.arange(len(lengths)), lengths)
+
+
+def load_demonstrations(path: str | Path) -> Demonstrations:
+    """Read a folder of episodes, or one episode's file."""
+    path = Path(path)
+    files = [path] if path.is_file() else _episode_files(path)
+    if not files:
+        raise InputError(f"there are no demonstrations at {path}")
+    episodes = [Episode.load(file) for file in files]
+    for file, episode in zip(files, episodes, strict=True):
+        if difference := episode.environment.difference_from(episodes[0].environment):
+            raise InputError(f"{file} does not fit with {files[0].name}: it has {difference}")
+    return Demonstrations(path, episodes)
+
+
+class EpisodeWriter:
+    """Adds episodes to a folder. Making one refuses a folder that could not take them."""
+
+    def __init__(self, folder: Path, environment: Environment) -> None:
+        files = _episode_files(folder)
+        if files and (
+            difference := Episode.load(files[0]).environment.difference_from(environment)
+        ):
+            raise InputError(f"cannot add to {folder}: its episodes have {difference}")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(f"cannot use {folder} as a folder: {error.strerror}") from None
+        self.folder, self.environment = folder, environment
+        self.count = len(files)
+        """How many episodes the folder holds."""
+
+    def fresh_seed(self, seed: int) -> int:
+        """The first of a run of episode seeds, so that adding with the same `seed` repeats none."""
+        return int(np.random.SeedSequence([seed, self.count]).generate_state(1)[0])
+
+    def add(self, episode: Episode) -> Path:
+        # The number keeps the order, and the token keeps two writers from taking one name.
+        path = self.folder / f"episode-{self.count + 1:06d}-{secrets.token_hex(4)}.safetensors"
+        episode.save(path)
+        self.count += 1
+        return path
+
+
+def _episode_files(folder: Path) -> list[Path]:
+    # Names that start with a dot are unfinished drafts.
+    return sorted(folder.glob("[!.]*.safetensors"))
