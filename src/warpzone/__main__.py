@@ -1,0 +1,3 @@
+from warpzone.cli.main import main
+
+main()

@@ -1,0 +1,58 @@
+"""`warpzone eval`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from warpzone.cli.game_options import FullGame, Levels, Rom, Seed, Tracks
+
+
+def evaluate(
+    agent: Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")],
+    levels: Levels = None,
+    full_game: FullGame = False,
+    tracks: Tracks = None,
+    track_scale: Annotated[
+        float | None, typer.Option(help="Multiply every length in track files.")
+    ] = None,
+    episodes: Annotated[
+        int | None, typer.Option(help="For each level or track. By default 100, or 10 for the kart.")
+    ] = None,
+    seed: Seed = 0,
+    rom: Rom = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Measure an agent, with 95% intervals."""
+    from warpzone.workflows import evaluate as workflow
+    from warpzone.workflows.agents import load_agent
+
+    player = load_agent(agent)
+    typer.echo(f"Loaded {player.source}", err=as_json)
+    result = workflow.evaluate(
+        player,
+        levels=levels,
+        full_game=full_game,
+        tracks=tracks,
+        track_scale=track_scale,
+        episodes=episodes,
+        seed=seed,
+        rom=rom,
+    )
+    if as_json:
+        typer.echo(json.dumps(result))
+        return
+    rows = result.get("levels") or result.get("tracks")
+    rows = rows or ({"full game": result["full_game"]} if "full_game" in result else {"": result})
+    for name, row in rows.items():
+        figures = [_figure(key, row) for key in row if key not in ("agent", "seed")]
+        typer.echo(f"{name:<{max(map(len, rows))}}  {'  '.join(filter(None, figures))}")
+
+
+def _figure(key: str, row: dict[str, Any]) -> str:
+    if key.endswith("_interval") or row[key] is None:
+        return ""
+    style = "," if key == "episodes" else ".1%" if key.endswith("_rate") else ".2f"
+    text = f"{key.replace('_', ' ')} {row[key]:{style}}"
+    interval = row.get(f"{key}_interval")
+    return f"{text} ({interval[0]:{style}} to {interval[1]:{style}})" if interval else text

@@ -1,0 +1,42 @@
+"""The `warpzone` command."""
+
+import logging
+import sys
+
+import typer
+
+from warpzone.cli import demos, evaluate, play, presets, replay, train, watch
+from warpzone.errors import InputError
+
+app = typer.Typer(
+    help="Train agents that play Super Mario Bros. and a kart racer, in minutes, on a CPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.train)
+app.command()(train.resume)
+app.command("eval")(evaluate.evaluate)
+app.command()(watch.watch)
+app.command()(play.play)
+app.command()(replay.replay)
+app.command()(presets.presets)
+app.add_typer(demos.app, name="demos")
+
+
+class _Notes(logging.Handler):
+    """The workflows' notes go to standard error, wherever a progress bar has pointed it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    logger = logging.getLogger("warpzone")
+    logger.handlers = [_Notes()]
+    logger.setLevel(logging.INFO)
+    try:
+        app(prog_name="warpzone")
+    except (InputError, OSError, ArithmeticError) as error:
+        sys.exit(f"Error: {error}")

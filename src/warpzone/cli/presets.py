@@ -1,0 +1,19 @@
+"""`warpzone presets`."""
+
+from typing import Annotated
+
+import typer
+
+
+def presets(
+    name: Annotated[str | None, typer.Argument(help="Print this one as YAML to edit.")] = None,
+) -> None:
+    """List the presets, or print one with all its settings."""
+    from warpzone.runs.folder import to_yaml
+    from warpzone.workflows.config import Config, preset_files, read_recipe
+
+    if name:
+        typer.echo(to_yaml(Config.parse(read_recipe(name)).as_dict()), nl=False)
+    else:
+        for preset in preset_files():
+            typer.echo(f"{preset:<24}{read_recipe(preset)['description']}")

@@ -1,0 +1,88 @@
+"""`warpzone train` and `warpzone resume`."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from warpzone.cli.game_options import Levels, Rom, Tracks, parse_env_settings
+
+Steps = Annotated[int | None, typer.Option(help="The run's whole budget, in steps.")]
+Minutes = Annotated[float | None, typer.Option(help="Or in minutes.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda or auto.")]
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(metavar="PRESET|FILE.yaml", help="See `presets`.")],
+    out: Annotated[Path | None, typer.Option(help="A new folder. By default runs/PRESET.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed and steps repeat a run.")] = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    levels: Levels = None,
+    track: Tracks = None,
+    env: Annotated[
+        str | None, typer.Option(metavar="ID", help="Any registered Gymnasium environment.")
+    ] = None,
+    demos: Annotated[Path | None, typer.Option(help="Demonstrations to imitate.")] = None,
+    start_from: Annotated[
+        str | None, typer.Option("--from", metavar="AGENT", help="Begin with its weights.")
+    ] = None,
+    device: Device = None,
+    checkpoint_seconds: Annotated[
+        float | None, typer.Option(help="The least time between checkpoints.")
+    ] = None,
+    rom: Rom = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change any setting, like gamma=0.9."),
+    ] = None,
+) -> None:
+    """Train an agent into a new run folder."""
+    from warpzone.workflows import train as workflow
+
+    _with_progress(
+        workflow.train,
+        recipe,
+        out=out,
+        seed=seed,
+        steps=steps,
+        minutes=minutes,
+        levels=levels,
+        track=track,
+        env=env,
+        demos=demos,
+        start_from=start_from,
+        device=device,
+        checkpoint_seconds=checkpoint_seconds,
+        rom=rom,
+        set=parse_env_settings(assignments),
+    )
+
+
+def resume(
+    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    steps: Steps = None,
+    minutes: Minutes = None,
+    device: Device = None,
+    rom: Rom = None,
+) -> None:
+    """Go on where a run stopped, or for longer."""
+    from warpzone.workflows import train as workflow
+
+    _with_progress(workflow.resume, run, steps=steps, minutes=minutes, device=device, rom=rom)
+
+
+def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: Any) -> None:
+    from warpzone.cli.progress import showing_progress
+    from warpzone.errors import Stopped
+
+    try:
+        with showing_progress() as show:
+            run = workflow(what, on_report=show, **options)
+    except Stopped as stop:
+        typer.echo(f"Stopped and saved. Go on with: warpzone resume {shlex.quote(str(stop))}")
+        raise typer.Exit(130) from None
+    folder = shlex.quote(str(run.path))
+    typer.echo(f"Done. Measure it with: warpzone eval {folder}")

@@ -1,0 +1,174 @@
+"""The networks. All of them take raw observations."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box, Discrete
+from torch import Tensor, nn
+
+from warpzone.errors import InputError
+from warpzone.learners.actions import Choices, distribution_for
+from warpzone.learners.settings import DQNSettings, NetworkSettings, PPOSettings
+from warpzone.learners.spaces import ActionSpace, is_picture
+
+_ACTIVATIONS = {"relu": lambda: nn.ReLU(inplace=True), "swish": nn.SiLU, "tanh": nn.Tanh}
+_SMALLEST_SPREAD = 0.1
+
+
+@contextmanager
+def weights_from(rng: np.random.Generator) -> Iterator[None]:
+    """Layers made inside take their first weights from `rng`, and leave torch's own stream be."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        yield
+
+
+def dense(inputs: int, outputs: int, gain: float) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.normal_(layer.weight, std=gain / math.sqrt(inputs))
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class Encoder(nn.Module):
+    """Observations, and `extra` numbers beside them, to `width` features."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, space: Box, settings: NetworkSettings, extra: int = 0) -> None:
+        super().__init__()
+        self._standardise = settings.standardise
+        self._is_picture = is_picture(space) and bool(settings.convolutions)
+        self._channels_come_last = len(space.shape) == 3 and space.shape[2] < space.shape[0]
+        activation = _ACTIVATIONS[settings.activation]
+        width = math.prod(space.shape)
+        self.register_buffer("centre", torch.zeros(1 if self._is_picture else width))
+        self.register_buffer("scale", torch.ones_like(self.centre))
+        if space.dtype == np.uint8:
+            self.scale /= 255
+
+        self.convolutions = nn.Sequential()
+        if self._is_picture:
+            _, channels, *sides = self.arrange(np.zeros((1, *space.shape), np.uint8)).shape
+            for filters, size, stride in settings.convolutions:
+                if size > min(sides):
+                    raise InputError(f"pictures of {space.shape} are too small for the convolutions")
+                layer = nn.Conv2d(channels, filters, size, stride)
+                nn.init.kaiming_normal_(layer.weight)
+                self.convolutions.extend([layer, activation()])
+                channels, sides = filters, [(side - size) // stride + 1 for side in sides]
+            self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            width = channels * math.prod(sides)
+
+        self.layers = nn.Sequential()
+        width += extra
+        for units in settings.hidden:
+            self.layers.append(dense(width, units, gain=1.0))
+            self.layers.extend([nn.LayerNorm(units)] * settings.layer_norm + [activation()])
+            width = units
+        self.width = width
+
+    def arrange(self, obs: np.ndarray) -> Tensor:
+        """A batch as `forward` wants it. Pictures stay bytes, with their channels interleaved."""
+        batch = torch.from_numpy(np.require(obs, requirements=["C", "W"]))
+        if not self._is_picture:
+            return batch.flatten(1).to(self.centre.device, torch.float32)
+        if batch.ndim == 3:
+            batch = batch[..., None]
+        elif not self._channels_come_last:
+            batch = torch.stack(batch.unbind(1), dim=-1)
+        return batch.permute(0, 3, 1, 2).to(self.centre.device)
+
+    def calibrate(self, obs: Tensor) -> None:
+        if self._standardise:
+            spread, centre = torch.std_mean(obs.float(), dim=None if self._is_picture else 0)
+            self.centre.copy_(centre)
+            # A number that has not varied yet may do so later.
+            self.scale.copy_(1 / torch.where(spread > 0, spread.clamp(_SMALLEST_SPREAD), 1))
+
+    def forward(self, obs: Tensor, extra: Tensor | None = None) -> Tensor:
+        features = self._see(obs) if self._is_picture else self._scaled(obs)
+        return self.layers(features if extra is None else torch.cat([features, extra], dim=1))
+
+    def _scaled(self, obs: Tensor) -> Tensor:
+        return torch.addcmul(-self.centre * self.scale, obs, self.scale)
+
+    def _see(self, pictures: Tensor) -> Tensor:
+        first, *rest = self.convolutions
+        assert isinstance(first, nn.Conv2d)
+        # Scaling the few weights, and not the many pixels, gives the same sums.
+        weight = first.weight * self.scale
+        bias = first.bias - self.centre * weight.sum((1, 2, 3))
+        maps = nn.functional.conv2d(pictures.float(), weight, bias, first.stride)
+        for layer in rest:
+            maps = layer(maps)
+        return maps.permute(0, 2, 3, 1).flatten(1)
+
+
+class QNetwork(nn.Module):
+    def __init__(self, observations: Box, actions: ActionSpace, settings: DQNSettings) -> None:
+        super().__init__()
+        if not isinstance(actions, Discrete):
+            raise InputError(f"DQN needs Discrete actions, not {actions}; use PPO")
+        self._settings = settings
+        self.encoder = Encoder(observations, settings.network)
+        self.actions = Choices(actions)
+        self.head = dense(self.encoder.width, int(actions.n) + settings.duelling, gain=0.1)
+
+    def forward(self, obs: Tensor) -> Tensor:
+        outputs = self.head(self.encoder(obs))
+        if not self._settings.duelling:
+            return outputs
+        value, advantages = outputs[:, :1], outputs[:, 1:]
+        return value + advantages - advantages.mean(1, keepdim=True)
+
+    def explore(self, obs: Tensor, rng: np.random.Generator, epsilon: float | np.ndarray) -> Tensor:
+        best = self(obs).argmax(1).cpu().numpy()
+        random = rng.integers(self.actions.outputs, size=len(best))
+        return torch.from_numpy(np.where(rng.random(len(best)) < epsilon, random, best))
+
+    def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
+        return self.explore(obs, rng, 0 if deterministic else self._settings.playing_epsilon)
+
+    def value(self, obs: Tensor) -> Tensor:
+        return self(obs).amax(1)
+
+
+class ActorCritic(nn.Module):
+    """A policy, and a value for each reward: the game's first, then GAIL's."""
+
+    def __init__(self, observations: Box, actions: ActionSpace, settings: PPOSettings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.encoder = Encoder(observations, settings.network)
+        self.actions = distribution_for(actions)
+        self.head = dense(self.encoder.width, self.actions.outputs, gain=0.01)
+        self.critic = None if settings.shared_critic else Encoder(observations, settings.network)
+        self.value_head = dense(self.encoder.width, 2 if settings.gail else 1, gain=0.1)
+
+    def forward(self, obs: Tensor, hold_policy: bool = False) -> tuple[Tensor, Tensor]:
+        """The policy's outputs and the values. With `hold_policy`, only the critic can learn."""
+        features = self.encoder(obs)
+        if hold_policy:
+            features = features.detach()
+        return self.head(features), self.value_head(self.critic(obs) if self.critic else features)
+
+    def policy(self, obs: Tensor) -> Tensor:
+        return self.head(self.encoder(obs))
+
+    def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
+        temperature = 0 if deterministic else self._settings.playing_temperature
+        return self.actions.sample(self.policy(obs), rng, temperature)
+
+    def value(self, obs: Tensor) -> Tensor:
+        return self(obs)[1][:, 0] / self._settings.reward_scale
+
+
+def calibrate(network: nn.Module, obs: Tensor) -> None:
+    for part in network.modules():
+        if isinstance(part, Encoder):
+            part.calibrate(obs)

@@ -1,0 +1,160 @@
+"""Every setting of the learners. Importing them does not load torch."""
+
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BeforeValidator, Field, model_serializer
+
+from warpzone.settings import Settings
+
+
+class Progress(NamedTuple):
+    steps: int
+    share: float
+    """How much of the run's budget, in steps or in minutes, is spent: 0 to 1."""
+
+
+class Ramp(Settings):
+    """A value that moves in a straight line from `start` to `end`, and then stays there."""
+
+    start: float = Field(ge=0)
+    end: float = Field(ge=0)
+    share: float = Field(default=1.0, gt=0, le=1)
+    """The share of the run's budget that the move takes."""
+    steps: int | None = Field(default=None, gt=0)
+    """Or the number of steps that it takes."""
+
+    def at(self, progress: Progress) -> float:
+        moved = progress.steps / self.steps if self.steps else progress.share / self.share
+        return self.start + (self.end - self.start) * min(moved, 1.0)
+
+    @model_serializer(mode="wrap")
+    def _briefly(self, dump: Any) -> Any:
+        if self.start == self.end:
+            return self.start
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+
+def constant(value: float) -> Ramp:
+    return Ramp(start=value, end=value)
+
+
+Schedule = Annotated[
+    Ramp, BeforeValidator(lambda x: x if isinstance(x, dict | Ramp) else {"start": x, "end": x})
+]
+"""A number, or a `Ramp`."""
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Width = Annotated[int, Field(ge=1, le=8192)]
+
+
+class NetworkSettings(Settings):
+    convolutions: list[tuple[Width, Width, Width]] = Field(
+        default=[(16, 8, 4), (32, 4, 2), (32, 3, 1)], max_length=16
+    )
+    """Filters, size and stride of each layer. Only pictures go through these."""
+    hidden: list[Width] = Field(default=[128, 128], min_length=1, max_length=16)
+    """Units in each dense layer."""
+    activation: Literal["relu", "swish", "tanh"] = "relu"
+    layer_norm: bool = False
+    """Normalise each dense layer before its activation."""
+    standardise: bool = True
+    """Scale inputs by the mean and spread of early observations. If off, pixels are 0 to 1."""
+
+
+class OptimiserSettings(Settings):
+    kind: Literal["adam", "rmsprop", "muon"] = "adam"
+    """Muon orthogonalises the steps of hidden layers, and leaves the rest to Adam."""
+    rate: Schedule = constant(3e-4)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    """For Adam and Muon."""
+    decay: float = Field(default=0.999, ge=0, lt=1)
+    """Of the running mean of squared gradients."""
+    smoothing: float = Field(default=1e-8, gt=0)
+    """Added to the root of that mean."""
+    max_gradient_norm: float | None = Field(default=None, gt=0)
+
+
+class LearnerSettings(Settings):
+    network: NetworkSettings = NetworkSettings()
+    optimiser: OptimiserSettings = OptimiserSettings()
+    gamma: Share = 0.99
+    batch_size: Count = 256
+    average_steps: int = Field(default=0, ge=0)
+    """The agent is a running mean of the weights over about this many steps. 0 takes the latest."""
+
+
+class PrioritySettings(Settings):
+    alpha: Share = 0.5
+    """How sharply sampling follows the error."""
+    beta: Schedule = Ramp(start=0.4, end=1.0)
+    """How fully the loss corrects for that."""
+
+
+class DQNSettings(LearnerSettings):
+    double: bool = True
+    """The online network picks the next action, and the target network values it."""
+    duelling: bool = False
+    n_step: int = Field(default=1, ge=1, le=100)
+    priorities: PrioritySettings | None = None
+    """Prioritised replay. Without it, sampling is uniform."""
+    replay_steps: Count = 1_000_000
+    warm_up_steps: int = Field(default=10_000, ge=0)
+    """Steps played before the first update."""
+    steps_per_update: Count = 4
+    target_steps: Count = 10_000
+    """Steps between copies to the target network."""
+    clip_rewards: bool = False
+    """To [-1, 1]."""
+    epsilon: Schedule = Ramp(start=1.0, end=0.05, share=0.1)
+    epsilon_spread: float = Field(default=1.0, gt=0, le=1)
+    """The last environment explores this many times as much as the first."""
+    playing_epsilon: Share = 0.0
+    """The agent's chance of a random action outside training."""
+
+
+class CloningSettings(Settings):
+    epochs: int = Field(default=10, ge=0, le=100_000)
+    """Passes over the demonstrations before any play."""
+    rate: float = Field(default=1e-3, gt=0)
+    batch_size: Count = 512
+    held_out: float = Field(default=0.1, ge=0, lt=1)
+    """The share of episodes that only measure."""
+    strength: Schedule = constant(0.0)
+    """During play, a cloning step at this multiple of `rate` follows each PPO step."""
+    critic_steps: int = Field(default=50_000, ge=0)
+    """A cloned policy is held still for this many steps, while the critic learns to judge it."""
+
+
+class GAILSettings(Settings):
+    strength: Schedule = constant(1.0)
+    gamma: Share = 0.99
+    reward: Literal["centred", "positive"] = "centred"
+    """"positive" is the original -ln(1 - D), which also pays for merely staying alive."""
+    network: NetworkSettings = NetworkSettings()
+    rate: float = Field(default=3e-4, gt=0)
+    batch_size: Count = 512
+    updates: Count = 4
+    """Discriminator steps for each rollout."""
+    gradient_penalty: float = Field(default=1.0, ge=0)
+
+
+class PPOSettings(LearnerSettings):
+    rollout_steps: Count = 64
+    """Steps that each environment plays between updates."""
+    epochs: Count = 3
+    gae_lambda: Share = 0.95
+    clip: Schedule = constant(0.2)
+    clip_each_branch: bool = False
+    """Clip each part of an action alone, as Unity ML-Agents does."""
+    clip_values: bool = False
+    entropy: Schedule = constant(0.01)
+    value_weight: float = Field(default=0.5, ge=0)
+    shared_critic: bool = False
+    """The critic reads the policy's features, instead of having a network of its own."""
+    reward_scale: float = Field(default=1.0, gt=0)
+    reward_strength: Schedule = constant(1.0)
+    """The weight of the game's reward, beside GAIL's."""
+    playing_temperature: float = Field(default=1.0, ge=0)
+    """Outside training, below 1 favours the likeliest actions, and 0 always takes them."""
+    bc: CloningSettings | None = None
+    gail: GAILSettings | None = None

@@ -1,0 +1,29 @@
+description: The quickest way to clear a level of Mario, which is PPO
+env_id: warpzone/Mario-v0
+env:
+  levels: 1-1
+  actions: runner
+  size: 42
+  show_actions: true
+  sticky: 0.25
+  noop_max: 30
+  patience: 40
+  practice: 0.7
+num_envs: 64
+steps: 3_000_000
+validation: {every_steps: 100_000, episodes: 100, stop_at: 0.96}
+ppo:
+  network:
+    convolutions: [[16, 3, 3], [32, 3, 2]]
+    hidden: [128]
+    layer_norm: true
+  optimiser: {kind: muon, rate: 1.0e-3, max_gradient_norm: 1.0}
+  shared_critic: true
+  gamma: 0.95
+  gae_lambda: 0.8
+  rollout_steps: 32
+  epochs: 2
+  batch_size: 512
+  entropy: 0.01
+  average_steps: 30_000
+  playing_temperature: 0.3

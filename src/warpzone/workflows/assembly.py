@@ -1,0 +1,81 @@
+"""Building a run's environment, agent and learner from its configuration."""
+
+import copy
+import logging
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from warpzone.errors import InputError
+from warpzone.learners.agent import Agent
+from warpzone.learners.arena import Arena, make_vector_env
+from warpzone.learners.cloning import Examples
+from warpzone.learners.dqn import DQN
+from warpzone.learners.networks import ActorCritic, QNetwork, calibrate
+from warpzone.learners.ppo import PPO
+from warpzone.workflows.agents import load_agent
+from warpzone.workflows.config import Config
+from warpzone.workflows.episodes import TRAINING, stream_seed
+from warpzone.workflows.games import playing_settings
+
+_log = logging.getLogger(__name__)
+
+
+def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[DQN | PPO, Agent]:
+    """The learner, and the agent that its weights are handed to."""
+    seed = stream_seed(TRAINING, config.seed)
+    rng = np.random.default_rng(seed)
+    arena = Arena(make_vector_env(config.env_id, config.num_envs, config.env), seed)
+    settings = playing_settings(config.env_id, config.env)
+    agent = Agent(config.env_id, settings, arena.spaces, config.learner, rng)
+    agent.network.to(_device(config.device))
+
+    examples = None
+    if demos and isinstance(agent.network, ActorCritic):
+        from warpzone.demos.store import load_demonstrations
+
+        demonstrations = load_demonstrations(demos)
+        demonstrations.check_fits(*arena.spaces, config.env_id, config.env)
+        examples = Examples.for_network(agent.network, *demonstrations.pairs())
+
+    if resuming:
+        pass  # the checkpoint holds the weights and their scaling
+    elif config.start_from:
+        _take_weights(agent, config.start_from)
+    elif config.learner.network.standardise:
+        calibrate(agent.network, agent.network.encoder.arrange(arena.sample_observations(rng)))
+
+    network = copy.deepcopy(agent.network)
+    if config.dqn and isinstance(network, QNetwork):
+        return DQN(arena, network, config.dqn, rng), agent
+    assert config.ppo and isinstance(network, ActorCritic)
+    return PPO(arena, network, config.ppo, rng, examples), agent
+
+
+def _device(name: str) -> torch.device:
+    if name == "cpu":
+        return torch.device("cpu")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda was asked for, but torch finds no CUDA GPU")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def _take_weights(agent: Agent, name: str) -> None:
+    teacher = load_agent(name)
+    if not isinstance(teacher, Agent):
+        raise InputError(f"{teacher.source} has no weights to start from")
+    for what in ("env_id", "observation_space", "action_space"):
+        if getattr(teacher, what) != getattr(agent, what):
+            raise InputError(
+                f"{teacher.source} has the {what.replace('_', ' ')} {getattr(teacher, what)}, "
+                f"but this run has {getattr(agent, what)}"
+            )
+    theirs, ours = teacher.network.state_dict(), agent.network.state_dict()
+    # A critic can be learned again, such as when GAIL adds a second reward.
+    fitting = {k: v for k, v in theirs.items() if k in ours and v.shape == ours[k].shape}
+    unfit = [k for k in {*theirs, *ours} - {*fitting} if not k.startswith(("value_head", "critic"))]
+    if unfit or type(teacher.network) is not type(agent.network):
+        raise InputError(f"{teacher.source} has another learner or network than this run")
+    agent.network.load_state_dict(fitting, strict=False)
+    _log.info("Starting from %s.", teacher.source)

@@ -1,0 +1,144 @@
+"""A run's complete configuration, from a preset or a file and the user's changes."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from warpzone.errors import InputError
+from warpzone.learners.settings import DQNSettings, PPOSettings
+from warpzone.runs.folder import read_config
+from warpzone.settings import Settings
+from warpzone.workflows.games import game_of
+
+_PRESETS = Path(__file__).parents[1] / "presets"
+
+
+class ValidationSettings(Settings):
+    """Tests of the frozen agent during training, on seeds that `eval` never uses."""
+
+    every_steps: int = Field(ge=1)
+    episodes: int = Field(default=100, ge=1, le=10_000)
+    steps: int | None = Field(default=None, ge=10)
+    """Instead of whole episodes, play this many steps, and log their total reward and mean Q."""
+    stop_at: float | None = Field(default=None, gt=0, le=1)
+    """End the run once this share of episodes succeeds, twice in a row."""
+
+
+class OwnDemoSettings(Settings):
+    """How a run makes its demonstrations when it is given none."""
+
+    agent: str
+    episodes: int = Field(default=20, ge=1, le=100_000)
+    reaction_seconds: float = Field(default=0.0, ge=0)
+    mistake_rate: float = Field(default=0.0, ge=0, le=1)
+
+
+class Config(Settings):
+    description: str = ""
+    env_id: str
+    env: dict[str, Any] = Field(default={})
+    """The environment's keywords."""
+    num_envs: int = Field(default=64, ge=1, le=65_536)
+    seed: int = Field(default=0, ge=0)
+    steps: int | None = Field(default=None, ge=0)
+    """The budget, in steps summed over environments."""
+    minutes: float | None = Field(default=None, gt=0)
+    """Or in minutes."""
+    device: Literal["cpu", "cuda", "auto"] = "cpu"
+    checkpoint_seconds: float = Field(default=60.0, ge=0)
+    """The least time between checkpoints. Slow ones are spaced further, to cost under 5%."""
+    log_steps: int = Field(default=10_000, ge=1)
+    validation: ValidationSettings | None = None
+    start_from: str | None = None
+    """An agent whose weights to begin with."""
+    demos: str | None = None
+    own_demos: OwnDemoSettings | None = None
+    dqn: DQNSettings | None = None
+    ppo: PPOSettings | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_env(cls, values: Any) -> Any:
+        settings = game_of(str(values.get("env_id"))).settings
+        if settings is None or not isinstance(values.get("env", {}), Mapping):
+            return values
+        return {**values, "env": settings.parse(values.get("env", {})).model_dump(mode="json")}
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if (self.steps is None) == (self.minutes is None):
+            raise ValueError("give a budget in steps or in minutes, and not both")
+        if (self.dqn is None) == (self.ppo is None):
+            raise ValueError("give settings for one learner: dqn or ppo")
+        if self.imitates and not (self.demos or self.own_demos):
+            raise ValueError("bc and gail need demonstrations: give --demos")
+        if self.demos and not self.imitates:
+            raise ValueError("nothing here learns from --demos; add --set bc={} or --set gail={}")
+        return self
+
+    @property
+    def learner(self) -> DQNSettings | PPOSettings:
+        learner = self.dqn or self.ppo
+        assert learner is not None
+        return learner
+
+    @property
+    def imitates(self) -> bool:
+        return bool(self.ppo and (self.ppo.bc or self.ppo.gail))
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"ppo" if self.dqn else "dqn"})
+
+
+def preset_files() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(_PRESETS.glob("*.yaml"), key=lambda f: f.stem)}
+
+
+def read_recipe(recipe: str | Path) -> dict[str, Any]:
+    """The settings of a preset or a YAML file."""
+    presets = preset_files()
+    if str(recipe) in presets:
+        return read_config(presets[str(recipe)])
+    if not Path(recipe).is_file():
+        raise InputError(f"{recipe} is neither a file nor a preset ({', '.join(presets)})")
+    return read_config(Path(recipe))
+
+
+def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
+    """Apply changes like {"ppo.gamma": 0.9}. Leading names can be left out where that is clear."""
+    values = copy.deepcopy(dict(values))
+    for key, value in changes.items():
+        *parents, leaf = _full_name(key, values)
+        branch = values
+        for parent in parents:
+            if not isinstance(branch.get(parent), dict):
+                branch[parent] = {}
+            branch = branch[parent]
+        branch[leaf] = value
+        if not parents and value is not None and leaf in ("steps", "minutes"):
+            values["minutes" if leaf == "steps" else "steps"] = None
+    return Config.parse(values)
+
+
+def _full_name(key: str, values: Mapping[str, Any]) -> list[str]:
+    first = key.split(".")[0]
+    if first in Config.model_fields:
+        return key.split(".")
+    learner, settings = ("dqn", DQNSettings) if values.get("dqn") is not None else ("ppo", PPOSettings)
+    env_settings = game_of(str(values.get("env_id"))).settings
+    known = [(learner, *name) for name in _names(settings().model_dump())]
+    known += [("env", name) for name in (env_settings.model_fields if env_settings else ())]
+    matches = sorted((name for name in known if name[-1] == first), key=len)
+    if not matches:
+        raise InputError(f"unknown setting {key!r}; `warpzone presets NAME` shows them all")
+    return [*matches[0][:-1], *key.split(".")]
+
+
+def _names(tree: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+    for key, value in tree.items():
+        yield (key,)
+        if key in ("network", "optimiser"):
+            yield from ((key, name) for name in value)

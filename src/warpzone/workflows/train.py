@@ -1,0 +1,153 @@
+"""Starting a run, and going on with one."""
+
+import itertools
+import logging
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from warpzone.errors import InputError
+from warpzone.runs.folder import Run
+from warpzone.workflows.config import Config, read_recipe, with_changes
+from warpzone.workflows.episodes import TRAINING, stream_seed
+from warpzone.workflows.games import MARIO, env_overrides
+
+if TYPE_CHECKING:
+    from warpzone.workflows.trainer import Report, Trainer
+
+_log = logging.getLogger(__name__)
+
+
+def train(
+    recipe: str | Path,
+    *,
+    out: str | Path | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    levels: str | Sequence[str] | None = None,
+    track: str | Path | Sequence[str | Path] | None = None,
+    env: str | None = None,
+    demos: str | Path | None = None,
+    start_from: str | Path | None = None,
+    device: str | None = None,
+    checkpoint_seconds: float | None = None,
+    rom: str | Path | None = None,
+    set: Mapping[str, Any] | None = None,
+    on_report: Callable[["Report"], None] = lambda report: None,
+) -> Run:
+    """Train a preset or a YAML file into a new run folder. `set` changes any setting by name."""
+    began = time.monotonic()
+    values = read_recipe(recipe)
+    if env and env != values.get("env_id"):
+        values |= {"env_id": env, "env": {}, "own_demos": None}
+    flags = env_overrides(str(values.get("env_id")), levels, tracks=track, rom=rom)
+    changes = {f"env.{key}": value for key, value in flags.items()} | _budget(steps, minutes)
+    changes |= _given(seed=seed, device=device, checkpoint_seconds=checkpoint_seconds)
+    changes |= _given(demos=demos and _whole_path(demos), start_from=start_from and _whole_path(start_from))
+    config = with_changes(values, changes | dict(set or {}))
+    run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
+    run.check_unused()
+    _check_rom(config)
+
+    # The folder appears only once everything has been accepted.
+    with tempfile.TemporaryDirectory() as scratch:
+        lessons = Path(config.demos) if config.demos else _make_demos(config, Path(scratch))
+        trainer = _trainer(run, config, lessons, resuming=False)
+        with run.locked():
+            run.check_unused()
+            if lessons:  # its own copy, so that recording more does not change a resumed run
+                copy = shutil.copytree if lessons.is_dir() else shutil.copy
+                copy(lessons, run.demos_folder)
+            run.write_config(config.as_dict())
+            _log.info("Training into %s.", run.path)
+            trainer.train(began, on_report)
+    return run
+
+
+def resume(
+    path: str | os.PathLike[str],
+    *,
+    steps: int | None = None,
+    minutes: float | None = None,
+    device: str | None = None,
+    rom: str | Path | None = None,
+    on_report: Callable[["Report"], None] = lambda report: None,
+) -> Run:
+    """Go on from the last checkpoint. `steps` or `minutes` is a new total for the whole run."""
+    began = time.monotonic()
+    run = Run(Path(path).expanduser())
+    values = run.config()
+    budget = _budget(steps, minutes)
+    flags = env_overrides(str(values.get("env_id")), rom=rom)
+    changes = {f"env.{key}": value for key, value in flags.items()} | _given(device=device)
+    config = with_changes(values, changes | budget)
+    _check_rom(config)
+    with run.locked():
+        saved = run.checkpoint_file.exists()
+        trainer = _trainer(run, config, run.demos_folder if config.imitates else None, saved)
+        if saved:
+            trainer.load_checkpoint()
+        if budget and trainer.reached_goal:  # more is wanted, so the goal must not end it again
+            trainer.reached_goal = False
+            config = trainer.config = with_changes(config.as_dict(), {"validation.stop_at": None})
+        if saved and trainer.is_finished:
+            spent = f"{trainer.steps:,} steps and {trainer.seconds / 60:.1f} minutes"
+            if budget:
+                raise InputError(f"{run.path} has had {spent} already; give a larger total")
+            _log.info("%s finished after %s. --steps or --minutes extends it.", run.path, spent)
+            return run
+        run.write_config(config.as_dict())
+        _log.info("Resuming %s from step %s.", run.path, f"{trainer.steps:,}")
+        trainer.train(began, on_report)
+    return run
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _budget(steps: int | None, minutes: float | None) -> dict[str, Any]:
+    if steps is not None and minutes is not None:
+        raise InputError("give --steps or --minutes, not both")
+    return _given(steps=steps, minutes=minutes)
+
+
+def _whole_path(name: str | Path) -> str:
+    path = Path(name).expanduser()
+    return str(path.resolve() if path.exists() else name)
+
+
+def _fresh_run(name: str) -> Run:
+    names = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+    return Run(next(path for path in map(Path("runs").joinpath, names) if not path.exists()))
+
+
+def _check_rom(config: Config) -> None:
+    """Refuse a bad ROM before the seconds that torch takes to load."""
+    if config.env_id == MARIO:
+        from warpzone.mario.rom import read_rom
+
+        read_rom(config.env["rom"])
+
+
+def _make_demos(config: Config, out: Path) -> Path | None:
+    if not (config.imitates and config.own_demos):
+        return None
+    from warpzone.workflows.demonstrate import make_demonstrations
+
+    _log.info("Making %d demonstrations with %s.", config.own_demos.episodes, config.own_demos.agent)
+    seed = stream_seed(TRAINING, config.seed, 1)
+    make_demonstrations(out=out, seed=seed, env_settings=config.env, **config.own_demos.model_dump())
+    return out
+
+
+def _trainer(run: Run, config: Config, demos: Path | None, resuming: bool) -> "Trainer":
+    from warpzone.workflows.assembly import assemble
+    from warpzone.workflows.trainer import Trainer
+
+    return Trainer(run, config, *assemble(config, demos, resuming))
