@@ -15,10 +15,10 @@ from warpzone.demos.episode import Episode, Source
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
-from warpzone.workflows.endings import has_won
+from warpzone.workflows.agents import SCRIPTED, load_agent
+from warpzone.workflows.games import KART, game_of
 
-KART = "warpzone/Kart-v0"
-SCRIPTED, RANDOM = "kart-scripted", "random"
+RANDOM = "random"
 _MAX_ENVS = 64
 
 Policy = Callable[[np.ndarray], np.ndarray]
@@ -43,7 +43,7 @@ def make_demonstrations(
     env_settings: Mapping[str, Any] | None = None,
     reaction_seconds: float = 0,
     mistake_rate: float = 0,
-    env_id: str = KART,
+    env_id: str | None = None,
 ) -> Demonstrations:
     """Add episodes to `out`, and return all that it holds. `env_id` is for the agent "random"."""
     demonstrator = load_demonstrator(agent, reaction_seconds, mistake_rate, env_id)
@@ -51,13 +51,21 @@ def make_demonstrations(
 
 
 def load_demonstrator(
-    agent: str | Path, reaction_seconds: float = 0, mistake_rate: float = 0, env_id: str = KART
+    agent: str | Path,
+    reaction_seconds: float = 0,
+    mistake_rate: float = 0,
+    env_id: str | None = None,
 ) -> Demonstrator:
     if agent == SCRIPTED:
-        return _scripted({"reaction_seconds": reaction_seconds, "mistake_rate": mistake_rate})
-    if reaction_seconds or mistake_rate:
+        flaws = {"reaction_seconds": reaction_seconds, "mistake_rate": mistake_rate}
+        demonstrator = _scripted(flaws)
+    elif reaction_seconds or mistake_rate:
         raise InputError(f"only {SCRIPTED} takes a reaction time and a mistake rate")
-    return _random(env_id) if agent == RANDOM else _trained(agent)
+    else:
+        demonstrator = _random(env_id or KART) if agent == RANDOM else _trained(agent)
+    if env_id not in (None, demonstrator.env_id):
+        raise InputError(f"{demonstrator.name} plays {demonstrator.env_id}, not {env_id}")
+    return demonstrator
 
 
 def demonstrate(
@@ -67,7 +75,7 @@ def demonstrate(
         raise InputError(
             f"episodes must be 1 or more and the seed 0 or more, not {episodes}, {seed}"
         )
-    env = demonstrator.make_env(min(episodes, _MAX_ENVS), **overrides)
+    env = _checked_env(demonstrator, min(episodes, _MAX_ENVS), overrides)
     settings = {**demonstrator.env_settings, **overrides}
     spaces = env.single_observation_space, env.single_action_space
     writer = EpisodeWriter(Path(out), Environment(demonstrator.env_id, settings, *spaces))
@@ -83,6 +91,7 @@ def demonstrate(
 def summarise(demonstrations: Demonstrations) -> dict[str, Any]:
     episodes = demonstrations.episodes
     environment = episodes[0].environment
+    success = game_of(environment.id).success
     return {
         "env_id": environment.id,
         "env_settings": meaningful_settings(environment.id, environment.settings),
@@ -91,10 +100,19 @@ def summarise(demonstrations: Demonstrations) -> dict[str, Any]:
         "episodes": len(episodes),
         "steps": sum(map(len, episodes)),
         "sources": dict(Counter(episode.source for episode in episodes)),
-        "won": sum(has_won(episode.last_info) for episode in episodes),
+        "won": sum(bool(one.last_info.get(success)) for one in episodes) if success else None,
         "truncated": sum(episode.truncated for episode in episodes),
         "mean_return": round(float(np.mean([episode.rewards.sum() for episode in episodes])), 3),
     }
+
+
+def _checked_env(demonstrator: Demonstrator, count: int, overrides: Mapping[str, Any]) -> VectorEnv:
+    if settings := game_of(demonstrator.env_id).settings:
+        settings.parse(overrides)
+    try:
+        return demonstrator.make_env(count, **overrides)
+    except TypeError as error:  # how other environments refuse a keyword
+        raise InputError(f"cannot make {demonstrator.env_id}: {error}") from None
 
 
 def _play(
@@ -150,9 +168,6 @@ def _random(env_id: str) -> Demonstrator:
 
 
 def _trained(agent: str | Path) -> Demonstrator:
-    # Loads torch, which the others can do without.
-    from warpzone.workflows.agents import load_agent
-
     player = load_agent(agent)
 
     def make_env(num_envs: int, **overrides: Any) -> VectorEnv:
@@ -170,7 +185,7 @@ def _trained(agent: str | Path) -> Demonstrator:
 
 def _env_maker(env_id: str) -> Callable[..., VectorEnv]:
     # Other libraries' native vector environments do not seed each copy as a single one is seeded.
-    mode = None if env_id.startswith("warpzone/") else "sync"
+    mode = None if game_of(env_id).settings else "sync"
     return lambda num_envs, **settings: gym.make_vec(env_id, num_envs, mode, **settings)
 
 

@@ -1,0 +1,36 @@
+"""The flags that choose what is played, shared by `watch`, `play` and `demos make`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+import yaml
+
+from warpzone.errors import InputError
+
+Levels = Annotated[str | None, typer.Option(help="Mario levels, such as 1-2, 1-1,4-2 or all.")]
+FullGame = Annotated[bool, typer.Option("--full-game", help="All of Mario, with three lives.")]
+Tracks = Annotated[
+    list[str] | None,
+    typer.Option("--track", help="A built-in track, a CSV file or 'generated'. Repeatable."),
+]
+Rom = Annotated[Path | None, typer.Option(help="The Super Mario Bros. ROM.")]
+Seed = Annotated[int, typer.Option(min=0, help="Decides the starts, tracks and random choices.")]
+Episodes = Annotated[int, typer.Option(min=1, help="How many episodes to play.")]
+EnvSettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting of the game. Repeatable."),
+]
+
+
+def parse_env_settings(assignments: list[str] | None) -> dict[str, Any]:
+    settings = {}
+    for assignment in assignments or ():
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set needs key=value, not {assignment!r}")
+        try:
+            settings[key.strip().removeprefix("env.")] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            raise InputError(f"--set {key}: cannot read the value {value!r}") from None
+    return settings
