@@ -1,0 +1,13 @@
+"""A skipped test is one whose outside files are absent. In CI they must all be there."""
+
+import os
+
+import pytest
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped") if reporter else None
+    if os.environ.get("CI") and skipped:
+        reporter.write_line(f"\nCI is set, so {len(skipped)} skipped tests fail the run", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
