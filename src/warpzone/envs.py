@@ -44,7 +44,9 @@ class _Batch:
         self.simulation = simulation
         self.size = len(simulation.states)
         space = simulation.action_space
-        self._choices = np.asarray(space.n if isinstance(space, gym.spaces.Discrete) else space.nvec)
+        self._choices = np.asarray(
+            space.n if isinstance(space, gym.spaces.Discrete) else space.nvec
+        )
         self._started = False
         self.seed([None] * self.size)
 
@@ -82,6 +84,20 @@ class _Batch:
     def _empty_obs(self) -> np.ndarray:
         space = self.simulation.observation_space
         return np.empty((self.size, *space.shape), space.dtype)
+
+
+def make_vector_env(
+    env_id: str, num_envs: int, settings: Mapping[str, Any]
+) -> VectorEnv[Any, Any, Any]:
+    """Any registered environment, resetting in the same step."""
+    if env_id.startswith("warpzone/"):
+        return gym.make_vec(env_id, num_envs, **settings)
+    # Gymnasium would import what stands before a colon, and ids come from strangers' files too.
+    if env_id not in gym.registry:
+        raise InputError(f"no Gymnasium environment is registered as {env_id!r}")
+    same_step = {"autoreset_mode": AutoresetMode.SAME_STEP}
+    # Other libraries' native vector environments neither reset so, nor seed as single ones do.
+    return gym.make_vec(env_id, num_envs, "sync", vector_kwargs=same_step, **settings)
 
 
 def checked_env_count(num_envs: int) -> int:

@@ -50,7 +50,10 @@ class Archive:
         header = {"kind": self.kind, "version": self.version, "tree": _lift(tree, "", arrays)}
         with replacing(path) as draft:
             try:
+                draft.touch()
+                usual_mode = draft.stat().st_mode
                 safetensors.numpy.save_file(arrays, draft, {"warpzone": json.dumps(header)})
+                draft.chmod(usual_mode)  # safetensors makes files that only their owner can read
             except safetensors.SafetensorError as error:
                 raise OSError(f"cannot write {path}: {error}") from None
 

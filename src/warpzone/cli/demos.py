@@ -14,7 +14,7 @@ from warpzone.cli.game_options import (
     Rom,
     Seed,
     Tracks,
-    parse_env_settings,
+    parse_assignments,
 )
 
 app = typer.Typer(help="Make and inspect demonstrations.", no_args_is_help=True)
@@ -50,7 +50,7 @@ def make(
 
     demonstrator = load_demonstrator(agent, reaction_seconds, mistake_rate, env)
     flags = env_overrides(demonstrator.env_id, levels, full_game, tracks, rom)
-    overrides = parse_env_settings(assignments) | flags
+    overrides = parse_assignments(assignments) | flags
     typer.echo(f"Loaded {demonstrator.name}")
     demonstrations = demonstrate(demonstrator, out, episodes, seed, overrides)
     typer.echo(f"Added {episodes:,} to {out}, which now holds:")

@@ -17,7 +17,8 @@ def evaluate(
         float | None, typer.Option(help="Multiply every length in track files.")
     ] = None,
     episodes: Annotated[
-        int | None, typer.Option(help="For each level or track. By default 100, or 10 for the kart.")
+        int | None,
+        typer.Option(help="For each level or track. By default 100, or 10 for the kart."),
     ] = None,
     seed: Seed = 0,
     rom: Rom = None,

@@ -1,4 +1,4 @@
-"""The flags that choose what is played, shared by `watch`, `play` and `demos make`."""
+"""The flags that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,14 +23,14 @@ EnvSettings = Annotated[
 ]
 
 
-def parse_env_settings(assignments: list[str] | None) -> dict[str, Any]:
+def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
     settings = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set needs key=value, not {assignment!r}")
         try:
-            settings[key.strip().removeprefix("env.")] = yaml.safe_load(value)
+            settings[key.strip()] = yaml.safe_load(value)
         except yaml.YAMLError:
             raise InputError(f"--set {key}: cannot read the value {value!r}") from None
     return settings

@@ -13,7 +13,7 @@ from warpzone.cli.game_options import (
     Rom,
     Seed,
     Tracks,
-    parse_env_settings,
+    parse_assignments,
 )
 
 
@@ -50,7 +50,7 @@ def play(
 
     env_id = KART if game == Game.KART else MARIO
     settings = workflow.settings_that_fit(env_id, learner) if learner else {}
-    settings |= parse_env_settings(assignments)
+    settings |= parse_assignments(assignments)
     settings |= env_overrides(env_id, levels, full_game, tracks, rom)
     ghost = load_agent(against) if against else None
     if ghost:

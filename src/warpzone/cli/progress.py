@@ -35,7 +35,9 @@ def showing_progress() -> Iterator[Callable[["Report"], None]]:
     columns = BarColumn(12), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     next_line = 0.0
 
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("Getting ready", total=1)
 
         def show(report: "Report") -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from warpzone.cli.game_options import Levels, Rom, Tracks, parse_env_settings
+from warpzone.cli.game_options import Levels, Rom, Tracks, parse_assignments
 
 Steps = Annotated[int | None, typer.Option(help="The run's whole budget, in steps.")]
 Minutes = Annotated[float | None, typer.Option(help="Or in minutes.")]
@@ -57,7 +57,7 @@ def train(
         device=device,
         checkpoint_seconds=checkpoint_seconds,
         rom=rom,
-        set=parse_env_settings(assignments),
+        set=parse_assignments(assignments),
     )
 
 

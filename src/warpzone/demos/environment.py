@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gymnasium import Space
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
-from warpzone.errors import InputError
+from warpzone.spaces import checked_spaces
 
 MEANINGFUL_DEFAULTS: dict[str, dict[str, Any]] = {
     "warpzone/Mario-v0": {
@@ -50,13 +49,7 @@ class Environment:
     action_space: Space
 
     def __post_init__(self) -> None:
-        if not isinstance(self.observation_space, Box):
-            raise InputError(f"demonstrations need Box observations, not {self.observation_space}")
-        if not isinstance(self.action_space, Discrete | MultiDiscrete | Box):
-            raise InputError(
-                "demonstrations need Discrete, MultiDiscrete or Box actions, "
-                f"not {self.action_space}"
-            )
+        checked_spaces(self.observation_space, self.action_space)
 
     def difference_from(self, wanted: "Environment") -> str | None:
         """Why this one's episodes cannot teach an agent in `wanted`, if they cannot."""

@@ -12,8 +12,8 @@ import gymnasium as gym
 import numpy as np
 
 from warpzone.demos.environment import Environment
-from warpzone.demos.spaces import space_from_tree, space_to_tree
 from warpzone.errors import InputError
+from warpzone.spaces import space_from_tree, space_to_tree
 from warpzone.storage import Archive
 
 Source = Literal["person", "scripted", "agent", "random"]

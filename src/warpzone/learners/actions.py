@@ -10,7 +10,7 @@ import torch
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from torch import Tensor, nn
 
-from warpzone.learners.spaces import ActionSpace
+from warpzone.spaces import ActionSpace
 
 _IMPOSSIBLE = -1e8
 
@@ -55,7 +55,7 @@ class Choices(nn.Module):
         return nn.functional.one_hot(actions, self._widest).flatten(1).float()
 
     def for_env(self, actions: Tensor) -> np.ndarray:
-        return actions.cpu().numpy().reshape(-1, *self._space.shape) + self._space.start
+        return actions.cpu().numpy().reshape(-1, *np.shape(self._space.start)) + self._space.start
 
     def from_env(self, actions: np.ndarray) -> Tensor:
         return torch.as_tensor(actions - self._space.start).reshape(len(actions), -1).long()

@@ -8,9 +8,9 @@ import torch
 from gymnasium.spaces import Box
 from gymnasium.vector import VectorEnv
 
+from warpzone import spaces
+from warpzone.envs import make_vector_env
 from warpzone.errors import InputError
-from warpzone.learners import spaces
-from warpzone.learners.arena import make_vector_env
 from warpzone.learners.networks import ActorCritic, QNetwork, weights_from
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.learners.state import restored, state_of
@@ -79,8 +79,8 @@ class Agent:
         contents = {
             "env_id": self.env_id,
             "env_settings": self.env_settings,
-            "observation_space": spaces.describe(self.observation_space),
-            "action_space": spaces.describe(self.action_space),
+            "observation_space": spaces.space_to_tree(self.observation_space),
+            "action_space": spaces.space_to_tree(self.action_space),
             "learner": kind,
             "settings": self.settings.model_dump(mode="json"),
             "weights": state_of(self.network),
@@ -91,7 +91,10 @@ class Agent:
     def load(cls, path: Path) -> "Agent":
         stored = _ARCHIVE.load(path)
         try:
-            described = (spaces.rebuild(stored[f"{kind}_space"]) for kind in ("observation", "action"))
+            described = (
+                spaces.space_from_tree(stored[f"{kind}_space"])
+                for kind in ("observation", "action")
+            )
             agent = cls(
                 str(stored["env_id"]),
                 dict(stored["env_settings"]),

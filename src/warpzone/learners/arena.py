@@ -2,24 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from warpzone.errors import InputError
-from warpzone.learners.spaces import checked_spaces
 from warpzone.learners.state import Stateful
-
-
-def make_vector_env(env_id: str, num_envs: int, settings: dict[str, Any]) -> VectorEnv[Any, Any, Any]:
-    """Any registered environment, resetting in the same step."""
-    if env_id.startswith("warpzone/"):
-        return gym.make_vec(env_id, num_envs, **settings)
-    # Gymnasium would import what stands before a colon, and ids come from strangers' files too.
-    if env_id not in gym.registry:
-        raise InputError(f"no Gymnasium environment is registered as {env_id!r}")
-    same_step = {"autoreset_mode": AutoresetMode.SAME_STEP}
-    return gym.make_vec(env_id, num_envs, "sync", vector_kwargs=same_step, **settings)
+from warpzone.spaces import checked_spaces
 
 
 class Step(NamedTuple):
@@ -57,7 +45,11 @@ class Arena(Stateful):
         if len(which):
             facts = info["final_info"] | {"reward": self.returns, "length": self.lengths}
             for name, values in facts.items():
-                if name[0] != "_" and isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+                if (
+                    name[0] != "_"
+                    and isinstance(values, np.ndarray)
+                    and values.dtype.kind in "biuf"
+                ):
                     self.endings.setdefault(name, []).extend(values[which].tolist())
             self.returns[which] = self.lengths[which] = 0
         return Step(rewards, terminated, ended, {int(i): info["final_obs"][i] for i in which})

@@ -66,12 +66,16 @@ class Cloner(Stateful):
     def pretrain_epoch(self) -> dict[str, float]:
         settings = self._settings
         rate = settings.rate * (1 - self.epochs_done / settings.epochs)
-        losses = [self._step(rows, rate) for rows in self._batches(self._rng.permutation(self._learned))]
+        losses = [
+            self._step(rows, rate) for rows in self._batches(self._rng.permutation(self._learned))
+        ]
         self.epochs_done += 1
         metrics = {"bc_epoch": self.epochs_done, "bc_loss": float(np.mean(losses))}
         if len(self._held_out):
             with torch.no_grad():
-                total = sum(len(rows) * self._loss(rows).item() for rows in self._batches(self._held_out))
+                total = sum(
+                    len(rows) * self._loss(rows).item() for rows in self._batches(self._held_out)
+                )
             metrics["bc_held_out_loss"] = total / len(self._held_out)
         return metrics
 

@@ -16,8 +16,8 @@ from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.priorities import Priorities
 from warpzone.learners.replay import Replay, replay_bytes
 from warpzone.learners.settings import DQNSettings, Progress
-from warpzone.learners.spaces import is_picture
 from warpzone.learners.state import Stateful
+from warpzone.spaces import is_picture
 
 
 class DQN(Stateful):
@@ -110,6 +110,7 @@ def _check_memory(needed: int, steps: int) -> None:
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(
-            f"a replay of {steps:,} steps needs {needed / 1e9:,.1f} GB, but {available / 1e9:.1f} GB "
-            f"of memory is free; try --set replay_steps={int(0.8 * steps * available / needed)}"
+            f"a replay of {steps:,} steps needs {needed / 1e9:,.1f} GB, but "
+            f"{available / 1e9:.1f} GB of memory is free; "
+            f"try --set replay_steps={int(0.8 * steps * available / needed)}"
         )

@@ -42,7 +42,9 @@ class GAIL(Stateful):
     ) -> None:
         self._actions, self._examples, self._settings, self._rng = actions, examples, settings, rng
         with weights_from(rng):
-            self.discriminator = Discriminator(space, actions.outputs, settings).to(examples.obs.device)
+            self.discriminator = Discriminator(space, actions.outputs, settings).to(
+                examples.obs.device
+            )
         self.discriminator.encoder.calibrate(examples.obs[:: len(examples.obs) // 4096 + 1])
         self.optimiser = Optimiser(self.discriminator, OptimiserSettings())
 
@@ -73,7 +75,9 @@ class GAIL(Stateful):
 
     def _steepness(self, expert: tuple[Tensor, Tensor], policy: tuple[Tensor, Tensor]) -> Tensor:
         """The squared slope between the two. A gentle slope shows the policy which way to go."""
-        shares = torch.as_tensor(self._rng.random(len(expert[0]), np.float32), device=expert[0].device)
+        shares = torch.as_tensor(
+            self._rng.random(len(expert[0]), np.float32), device=expert[0].device
+        )
         obs, features = (
             torch.lerp(one, other, shares.view(-1, *[1] * (one.ndim - 1))).requires_grad_()
             for one, other in zip(expert, policy, strict=True)

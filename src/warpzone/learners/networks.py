@@ -1,7 +1,7 @@
 """The networks. All of them take raw observations."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -12,9 +12,13 @@ from torch import Tensor, nn
 from warpzone.errors import InputError
 from warpzone.learners.actions import Choices, distribution_for
 from warpzone.learners.settings import DQNSettings, NetworkSettings, PPOSettings
-from warpzone.learners.spaces import ActionSpace, is_picture
+from warpzone.spaces import ActionSpace, is_picture
 
-_ACTIVATIONS = {"relu": lambda: nn.ReLU(inplace=True), "swish": nn.SiLU, "tanh": nn.Tanh}
+_ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": lambda: nn.ReLU(inplace=True),
+    "swish": nn.SiLU,
+    "tanh": nn.Tanh,
+}
 _SMALLEST_SPREAD = 0.1
 
 
@@ -56,7 +60,9 @@ class Encoder(nn.Module):
             _, channels, *sides = self.arrange(np.zeros((1, *space.shape), np.uint8)).shape
             for filters, size, stride in settings.convolutions:
                 if size > min(sides):
-                    raise InputError(f"pictures of {space.shape} are too small for the convolutions")
+                    raise InputError(
+                        f"pictures of {space.shape} are too small for the convolutions"
+                    )
                 layer = nn.Conv2d(channels, filters, size, stride)
                 nn.init.kaiming_normal_(layer.weight)
                 self.convolutions.extend([layer, activation()])
@@ -99,7 +105,7 @@ class Encoder(nn.Module):
 
     def _see(self, pictures: Tensor) -> Tensor:
         first, *rest = self.convolutions
-        assert isinstance(first, nn.Conv2d)
+        assert isinstance(first, nn.Conv2d) and first.bias is not None
         # Scaling the few weights, and not the many pixels, gives the same sums.
         weight = first.weight * self.scale
         bias = first.bias - self.centre * weight.sum((1, 2, 3))

@@ -27,10 +27,14 @@ class Optimiser:
             self._parts.append(Muon(hidden, settings.momentum))
             rest = [p for p in rest if all(p is not other for other in hidden)]
         if settings.kind == "rmsprop":
-            self._parts.append(torch.optim.RMSprop(rest, alpha=settings.decay, eps=settings.smoothing))
+            self._parts.append(
+                torch.optim.RMSprop(rest, alpha=settings.decay, eps=settings.smoothing)
+            )
         else:
             betas = settings.momentum, settings.decay
-            self._parts.append(torch.optim.Adam(rest, betas=betas, eps=settings.smoothing, fused=True))
+            self._parts.append(
+                torch.optim.Adam(rest, betas=betas, eps=settings.smoothing, fused=True)
+            )
 
     def step(self, loss: Tensor, rate: float) -> None:
         if not math.isfinite(loss.item()):
@@ -39,7 +43,9 @@ class Optimiser:
             parameter.grad = None
         loss.backward()
         if self._settings.max_gradient_norm:
-            nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm, foreach=True)
+            nn.utils.clip_grad_norm_(
+                self._parameters, self._settings.max_gradient_norm, foreach=True
+            )
         for part in self._parts:
             part.param_groups[0]["lr"] = rate
             part.step()
@@ -53,7 +59,7 @@ class Optimiser:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        stored = [part.state_dict() | {"state": {}} for part in self._parts]
+        stored: list[Any] = [part.state_dict() | {"state": {}} for part in self._parts]
         for key, value in state.items():
             number, index, name = key.split(".")
             stored[int(number)]["state"].setdefault(int(index), {})[name] = torch.tensor(value)
@@ -94,8 +100,21 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = matrix @ matrix.T
-        growth = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrix = torch.addmm(matrix, growth, matrix, beta=3.4445)
-    return matrix
+    if matrix.shape[1] < 3 * matrix.shape[0]:
+        for _ in range(5):
+            matrix = _growth(matrix @ matrix.T) @ matrix
+        return matrix
+    # A wide matrix is touched only twice: the steps are gathered on its small Gram matrix.
+    gram = matrix @ matrix.T
+    total = growth = _growth(gram)
+    for _ in range(4):
+        gram = growth @ gram @ growth
+        growth = _growth(gram)
+        total = growth @ total
+    return total @ matrix
+
+
+def _growth(gram: Tensor) -> Tensor:
+    growth = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+    growth.diagonal().add_(3.4445)
+    return growth

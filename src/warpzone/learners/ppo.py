@@ -109,11 +109,16 @@ class PPO(Stateful):
         values = values.view(*ended.shape, -1)
         next_values = torch.cat([values[1:], network(arrange(arena.obs))[1][None]])
         cut_short = [
-            last for step in steps for env, last in step.final_obs.items() if not step.terminated[env]
+            last
+            for step in steps
+            for env, last in step.final_obs.items()
+            if not step.terminated[env]
         ]
         if cut_short:
             next_values[ended & ~terminated] = network(arrange(np.stack(cut_short)))[1]
-        return Rollout(obs, actions, outputs, values, next_values, rewards.float(), terminated, ended)
+        return Rollout(
+            obs, actions, outputs, values, next_values, rewards.float(), terminated, ended
+        )
 
     @torch.no_grad()
     def _estimate(self, rollout: Rollout, strengths: list[float]) -> Samples:
@@ -135,7 +140,9 @@ class PPO(Stateful):
         gains = (gains - gains.mean()) / (gains.std(correction=0) + 1e-8)
         values = rollout.values.flatten(0, 1)
         log_chances = self.network.actions.judge(rollout.outputs, rollout.actions)[0].T.contiguous()
-        return Samples(rollout.obs, rollout.actions, log_chances, values, values + advantages, gains)
+        return Samples(
+            rollout.obs, rollout.actions, log_chances, values, values + advantages, gains
+        )
 
     def _update(self, batch: Samples, progress: Progress, hold_policy: bool) -> dict[str, float]:
         settings = self.settings

@@ -44,7 +44,7 @@ def replay_bytes(space: Box, steps: int, envs: int, depth: int) -> int:
 
 
 class Replay(Stateful):
-    """Holds the latest `steps` steps of `envs` environments, whose observations stack `depth` frames.
+    """The latest `steps` steps of `envs` environments, whose observations stack `depth` frames.
 
     Rows and frames are numbered from the start of the run, and stored in rings.
     """
@@ -108,7 +108,9 @@ class Replay(Stateful):
 
     def _store(self, obs: np.ndarray, numbers: np.ndarray) -> None:
         stacks = np.ascontiguousarray(obs, self._space.dtype).reshape(*numbers.shape, -1)
-        self.next_frame = _store_new_frames(self.frames, self.next_frame, stacks.view(np.uint8), numbers)
+        self.next_frame = _store_new_frames(
+            self.frames, self.next_frame, stacks.view(np.uint8), numbers
+        )
 
     def _gather(self, numbers: np.ndarray) -> np.ndarray:
         stacks = self.frames[numbers % len(self.frames)]

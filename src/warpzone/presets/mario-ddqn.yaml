@@ -7,7 +7,8 @@ env:
   show_actions: true
   sticky: 0.25
   noop_max: 30
-  patience: 40
+  frame_skip: 6
+  patience: 25
   practice: 0.7
 num_envs: 128
 steps: 3_000_000
@@ -17,17 +18,17 @@ dqn:
     convolutions: [[16, 3, 3], [32, 3, 2]]
     hidden: [128]
     layer_norm: true
-  optimiser: {kind: muon, rate: 1.0e-3}
-  gamma: 0.95
+  optimiser: {kind: muon, rate: 3.0e-3}
+  gamma: 0.93
   duelling: true
-  n_step: 5
+  n_step: 4
   priorities: {alpha: 0.5, beta: 0.4}
-  replay_steps: 200_000
+  replay_steps: 50_000
   warm_up_steps: 5_000
   batch_size: 256
-  steps_per_update: 128
-  target_steps: 4_000
-  epsilon: {start: 1.0, end: 0.15, steps: 50_000}
+  steps_per_update: 192
+  target_steps: 2_000
+  epsilon: {start: 1.0, end: 0.1, steps: 50_000}
   epsilon_spread: 0.02
   average_steps: 30_000
   playing_epsilon: 0.0

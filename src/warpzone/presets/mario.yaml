@@ -7,7 +7,8 @@ env:
   show_actions: true
   sticky: 0.25
   noop_max: 30
-  patience: 40
+  frame_skip: 6
+  patience: 25
   practice: 0.7
 num_envs: 64
 steps: 3_000_000
@@ -17,13 +18,13 @@ ppo:
     convolutions: [[16, 3, 3], [32, 3, 2]]
     hidden: [128]
     layer_norm: true
-  optimiser: {kind: muon, rate: 1.0e-3, max_gradient_norm: 1.0}
+  optimiser: {kind: muon, rate: 3.0e-3, max_gradient_norm: 1.0}
   shared_critic: true
-  gamma: 0.95
+  gamma: 0.93
   gae_lambda: 0.8
-  rollout_steps: 32
-  epochs: 2
-  batch_size: 512
+  rollout_steps: 16
+  epochs: 1
+  batch_size: 256
   entropy: 0.01
   average_steps: 30_000
   playing_temperature: 0.3

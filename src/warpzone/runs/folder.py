@@ -54,7 +54,9 @@ class Run:
                 f"{self.path} already holds a run; choose another --out, "
                 f"or go on with `warpzone resume {self.path}`"
             )
-        if self.path.exists() and (not self.path.is_dir() or set(self.path.iterdir()) - {self._lock}):
+        if self.path.exists() and (
+            not self.path.is_dir() or set(self.path.iterdir()) - {self._lock}
+        ):
             raise InputError(f"{self.path} exists and is not an empty folder; choose another --out")
 
     @property
@@ -90,7 +92,9 @@ class Run:
 
 
 def to_yaml(config: Mapping[str, Any]) -> str:
-    return yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return yaml.safe_dump(
+        dict(config), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -102,7 +106,9 @@ def read_config(path: Path) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(config, dict):
-        raise InputError(f"{path} must hold `name: value` settings; `warpzone presets NAME` shows some")
+        raise InputError(
+            f"{path} must hold `name: value` settings; `warpzone presets NAME` shows some"
+        )
     check_version(path, config.pop("format", FORMAT), FORMAT)
     config.pop("versions", None)
     return config

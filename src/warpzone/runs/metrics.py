@@ -25,7 +25,9 @@ class MetricsLog:
         line = {"event": event, "steps": steps, "seconds": round(seconds, 3), **values}
         self.size += self._lines.write(json.dumps(line).encode() + b"\n")
         scalars = [Summary.Value(tag=f"{event}/{k}", simple_value=v) for k, v in values.items()]
-        self._events.add_event(Event(wall_time=time.time(), step=steps, summary=Summary(value=scalars)))
+        self._events.add_event(
+            Event(wall_time=time.time(), step=steps, summary=Summary(value=scalars))
+        )
 
     def close(self) -> None:
         self._lines.close()

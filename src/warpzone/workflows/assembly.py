@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from warpzone.demos.environment import setting_differences
+from warpzone.demos.store import load_demonstrations
+from warpzone.envs import make_vector_env
 from warpzone.errors import InputError
 from warpzone.learners.agent import Agent
-from warpzone.learners.arena import Arena, make_vector_env
+from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Examples
 from warpzone.learners.dqn import DQN
 from warpzone.learners.networks import ActorCritic, QNetwork, calibrate
@@ -33,8 +36,6 @@ def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[DQN | 
 
     examples = None
     if demos and isinstance(agent.network, ActorCritic):
-        from warpzone.demos.store import load_demonstrations
-
         demonstrations = load_demonstrations(demos)
         demonstrations.check_fits(*arena.spaces, config.env_id, config.env)
         examples = Examples.for_network(agent.network, *demonstrations.pairs())
@@ -71,6 +72,8 @@ def _take_weights(agent: Agent, name: str) -> None:
                 f"{teacher.source} has the {what.replace('_', ' ')} {getattr(teacher, what)}, "
                 f"but this run has {getattr(agent, what)}"
             )
+    if differences := setting_differences(agent.env_id, teacher.env_settings, agent.env_settings):
+        raise InputError(f"{teacher.source} was trained with {'; '.join(differences)}")
     theirs, ours = teacher.network.state_dict(), agent.network.state_dict()
     # A critic can be learned again, such as when GAIL adds a second reward.
     fitting = {k: v for k, v in theirs.items() if k in ours and v.shape == ours[k].shape}

@@ -127,7 +127,9 @@ def _full_name(key: str, values: Mapping[str, Any]) -> list[str]:
     first = key.split(".")[0]
     if first in Config.model_fields:
         return key.split(".")
-    learner, settings = ("dqn", DQNSettings) if values.get("dqn") is not None else ("ppo", PPOSettings)
+    learner, settings = (
+        ("dqn", DQNSettings) if values.get("dqn") is not None else ("ppo", PPOSettings)
+    )
     env_settings = game_of(str(values.get("env_id"))).settings
     known = [(learner, *name) for name in _names(settings().model_dump())]
     known += [("env", name) for name in (env_settings.model_fields if env_settings else ())]

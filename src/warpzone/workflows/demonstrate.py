@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv
 
@@ -14,6 +13,7 @@ from warpzone.demos.environment import Environment, meaningful_settings, setting
 from warpzone.demos.episode import Episode, Source
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
+from warpzone.envs import make_vector_env
 from warpzone.errors import InputError
 from warpzone.workflows.agents import SCRIPTED, load_agent
 from warpzone.workflows.games import KART, game_of
@@ -157,9 +157,6 @@ def _scripted(settings: Mapping[str, float]) -> Demonstrator:
 
 
 def _random(env_id: str) -> Demonstrator:
-    if env_id not in gym.registry:
-        raise InputError(f"there is no Gymnasium environment called {env_id!r}")
-
     def start(env: Any, seed: int) -> Policy:
         env.action_space.seed(seed)
         return lambda obs: env.action_space.sample()
@@ -184,9 +181,7 @@ def _trained(agent: str | Path) -> Demonstrator:
 
 
 def _env_maker(env_id: str) -> Callable[..., VectorEnv]:
-    # Other libraries' native vector environments do not seed each copy as a single one is seeded.
-    mode = None if game_of(env_id).settings else "sync"
-    return lambda num_envs, **settings: gym.make_vec(env_id, num_envs, mode, **settings)
+    return lambda num_envs, **settings: make_vector_env(env_id, num_envs, settings)
 
 
 def _policy_of(predictor: Any) -> Policy:

@@ -37,7 +37,9 @@ def play_episodes(
             obs, rewards, terminated, truncated, info = env.step(actions)
             totals += rewards
             for index in np.flatnonzero(playing & (terminated | truncated)):
-                last = {k: v[index] for k, v in info["final_info"].items() if not isinstance(v, dict)}
+                last = {
+                    k: v[index] for k, v in info["final_info"].items() if not isinstance(v, dict)
+                }
                 endings.append(last | {"reward": totals[index], "length": length})
                 playing[index] = False
             if not playing.any():

@@ -43,7 +43,9 @@ def game_of(env_id: str) -> Game:
 
 
 def playing_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in game_of(env_id).training_only}
+    return {
+        key: value for key, value in settings.items() if key not in game_of(env_id).training_only
+    }
 
 
 def env_overrides(
@@ -54,7 +56,12 @@ def env_overrides(
     rom: str | Path | None = None,
 ) -> dict[str, Any]:
     """The environment keywords that the commands' flags stand for."""
-    given = {"--levels": levels is not None, "--full-game": full_game, "--rom": rom, "--track": tracks}
+    given = {
+        "--levels": levels is not None,
+        "--full-game": full_game,
+        "--rom": rom,
+        "--track": tracks,
+    }
     for flag, value in given.items():
         owner = KART if flag == "--track" else MARIO
         if value and env_id != owner:

@@ -48,7 +48,9 @@ def train(
     flags = env_overrides(str(values.get("env_id")), levels, tracks=track, rom=rom)
     changes = {f"env.{key}": value for key, value in flags.items()} | _budget(steps, minutes)
     changes |= _given(seed=seed, device=device, checkpoint_seconds=checkpoint_seconds)
-    changes |= _given(demos=demos and _whole_path(demos), start_from=start_from and _whole_path(start_from))
+    changes |= _given(
+        demos=demos and _whole_path(demos), start_from=start_from and _whole_path(start_from)
+    )
     config = with_changes(values, changes | dict(set or {}))
     run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
     run.check_unused()
@@ -140,9 +142,13 @@ def _make_demos(config: Config, out: Path) -> Path | None:
         return None
     from warpzone.workflows.demonstrate import make_demonstrations
 
-    _log.info("Making %d demonstrations with %s.", config.own_demos.episodes, config.own_demos.agent)
+    _log.info(
+        "Making %d demonstrations with %s.", config.own_demos.episodes, config.own_demos.agent
+    )
     seed = stream_seed(TRAINING, config.seed, 1)
-    make_demonstrations(out=out, seed=seed, env_settings=config.env, **config.own_demos.model_dump())
+    make_demonstrations(
+        out=out, seed=seed, env_settings=config.env, **config.own_demos.model_dump()
+    )
     return out
 
 

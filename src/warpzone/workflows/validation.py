@@ -1,5 +1,7 @@
 """Testing the frozen agent while it trains."""
 
+from typing import Any
+
 import numpy as np
 
 from warpzone.learners.agent import Agent
@@ -16,7 +18,9 @@ def validate(agent: Agent, config: Config, steps_trained: int) -> tuple[dict[str
     settings, game = config.validation, game_of(config.env_id)
     assert settings is not None
     # Patience stays on: an agent that is stuck has failed, and waiting for the clock is slow.
-    overrides = {key: config.env[key] for key in ("patience", "rom") if key in game.training_only}
+    overrides: dict[str, Any] = {
+        key: config.env[key] for key in ("patience", "rom") if key in game.training_only
+    }
     seed = stream_seed(VALIDATION, config.seed, steps_trained)
     if settings.steps:
         return _play_steps(agent, settings.steps, seed, overrides), False
@@ -27,7 +31,9 @@ def validate(agent: Agent, config: Config, steps_trained: int) -> tuple[dict[str
     if not settings.stop_at or metrics.get(game.success_rate, 0) < settings.stop_at:
         return metrics, False
     # Among many tests one will be lucky, so a second must agree.
-    again = summarise(play_episodes(agent, settings.episodes, seed + 2**32, overrides), config.env_id)
+    again = summarise(
+        play_episodes(agent, settings.episodes, seed + 2**32, overrides), config.env_id
+    )
     return again, again[game.success_rate] >= settings.stop_at
 
 
@@ -49,7 +55,7 @@ def summarise(endings: dict[str, np.ndarray], env_id: str) -> dict[str, float]:
     return dict(metrics)
 
 
-def _play_steps(agent: Agent, steps: int, seed: int, overrides: dict[str, object]) -> dict[str, float]:
+def _play_steps(agent: Agent, steps: int, seed: int, overrides: dict[str, Any]) -> dict[str, float]:
     agent.seed(seed)
     arena = Arena(agent.make_env(_ENVS_FOR_STEPS, **overrides), seed)
     total, values = 0.0, []

@@ -1,10 +1,30 @@
-"""Gymnasium spaces as plain data."""
+"""The Gymnasium spaces that warpzone handles, and how its files describe them."""
 
 from typing import Any
 
 import numpy as np
 from gymnasium import Space
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
+
+from warpzone.errors import InputError
+
+ActionSpace = Discrete | MultiDiscrete | Box
+
+
+def checked_spaces(observations: Space, actions: Space) -> tuple[Box, ActionSpace]:
+    if not isinstance(observations, Box):
+        raise InputError(f"observations must be a Box, not {observations}")
+    if not isinstance(actions, ActionSpace):
+        raise InputError(f"actions must be Discrete, MultiDiscrete or a Box, not {actions}")
+    return observations, actions
+
+
+def is_picture(space: Box) -> bool:
+    return (
+        space.dtype == np.uint8
+        and len(space.shape) in (2, 3)
+        and min(sorted(space.shape)[-2:]) >= 16
+    )
 
 
 def space_to_tree(space: Space) -> dict[str, Any]:

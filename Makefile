@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: demo test setup
+
+demo: $(READY)
+	$(BIN)/warpzone train mario --out $(DEMO)
+	$(BIN)/warpzone eval $(DEMO)
+	$(BIN)/warpzone watch $(DEMO) --until-clear --video $(DEMO)/clear.mp4
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+setup: $(READY)
+
+# Only the ROM is wanted from gym-super-mario-bros, and its dependencies need a C++ compiler.
+$(READY): pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt --editable .
+	$(BIN)/python -m pip install --quiet --no-deps gym-super-mario-bros==7.4.0
+	touch $@

@@ -1,0 +1,34 @@
+description: Cloning, then GAIL with PPO, tuned for any track
+env_id: warpzone/Kart-v0
+env:
+  track: generated
+  wall_penalty: 1.0
+num_envs: 1024
+minutes: 2
+log_steps: 500_000
+own_demos: {agent: kart-scripted, episodes: 64}
+ppo:
+  network:
+    hidden: [128, 128]
+    standardise: false
+  optimiser: {kind: muon, rate: {start: 4.0e-3, end: 0}, max_gradient_norm: 1.0}
+  shared_critic: true
+  gamma: 0.985
+  gae_lambda: 0.9
+  rollout_steps: 32
+  epochs: 1
+  batch_size: 4096
+  entropy: {start: 0.01, end: 0}
+  reward_scale: 2.0
+  playing_temperature: 0
+  bc:
+    epochs: 5
+    rate: 3.0e-3
+    strength: {start: 0.1, end: 0, share: 0.15}
+    critic_steps: 200_000
+  gail:
+    strength: {start: 0.1, end: 0, share: 0.6}
+    gamma: 0.9
+    network: {hidden: [64, 64]}
+    rate: 1.0e-3
+    updates: 2

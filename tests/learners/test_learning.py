@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+
+from tests.toys import CUES, Clock, Corridor, Echo, EchoPicture, trained
+from warpzone.errors import InputError
+from warpzone.learners.cloning import split
+from warpzone.learners.gail import Discriminator
+from warpzone.learners.settings import DQNSettings, PPOSettings
+
+SMALL = {"network": {"hidden": [32], "convolutions": [[8, 4, 4]]}, "optimiser": {"rate": 0.01}}
+
+
+def dqn(**changes):
+    quick = {"batch_size": 64, "warm_up_steps": 64, "steps_per_update": 8, "target_steps": 128}
+    return DQNSettings.parse(SMALL | quick | {"replay_steps": 2000, "epsilon": 0.5} | changes)
+
+
+def ppo(**changes):
+    return PPOSettings.parse(SMALL | {"rollout_steps": 16, "batch_size": 128} | changes)
+
+
+def best(agent, obs):
+    return agent.predict(obs, deterministic=True)[0]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"double": False, "optimiser": {"kind": "rmsprop", "rate": 0.002}},
+        {"duelling": True, "priorities": {}, "optimiser": {"kind": "muon", "rate": 0.005}},
+    ],
+)
+def test_dqn_finds_the_corridors_values(changes):
+    agent, _ = trained(Corridor, dqn(gamma=0.8, **changes), steps=4000)
+    places = Corridor.PLACES[:-1]
+    assert best(agent, places).all()
+    assert agent.value(places) == pytest.approx(0.8 ** np.arange(5, -1, -1), abs=0.08)
+
+
+@pytest.mark.parametrize("settings", [dqn(gamma=0.5), dqn(gamma=0.5, n_step=2), ppo(gamma=0.5)])
+def test_a_time_limit_is_not_a_death(settings):
+    agent, _ = trained(Clock, settings, steps=4000)
+    assert agent.value(CUES[:2]) == pytest.approx([2, 2], abs=0.1)
+    agent, _ = trained(lambda: Clock("terminated"), settings, steps=4000)
+    assert agent.value(CUES[1]) < 1.6
+
+
+def test_dqn_clips_rewards_when_asked():
+    class Rich(Echo):
+        def step(self, action):
+            return CUES[0], 7.0, True, False, {}
+
+    agent, _ = trained(Rich, dqn(clip_rewards=True), steps=1000)
+    assert agent.value(CUES) == pytest.approx([1, 1, 1], abs=0.05)
+
+
+@pytest.mark.parametrize("actions", ["discrete", "multi", "box"])
+@pytest.mark.parametrize("like_unity", [False, True])
+def test_ppo_learns_each_kind_of_action(actions, like_unity):
+    settings = ppo(
+        clip_each_branch=like_unity, clip_values=like_unity, shared_critic=not like_unity
+    )
+    agent, _ = trained(lambda: Echo(actions), settings, steps=8000)
+    assert best(agent, CUES) == pytest.approx(Echo(actions).answers, abs=0.15)
+    assert best(agent, CUES[0]) in agent.action_space
+
+
+@pytest.mark.parametrize("settings", [dqn(), ppo()])
+def test_learning_from_pictures(settings):
+    agent, _ = trained(EchoPicture, settings, steps=2500)
+    pictures = np.stack([EchoPicture().show(cue) for cue in range(3)])
+    assert best(agent, pictures).tolist() == [-1, 0, 1]
+
+
+def test_dqn_refuses_other_actions_by_name():
+    with pytest.raises(InputError, match="DQN needs Discrete actions, not MultiDiscrete"):
+        trained(lambda: Echo("multi"), dqn(), steps=1)
+
+
+def echoes(actions, order=(0, 1, 2)):
+    cues = np.arange(300) % 3
+    return CUES[cues], Echo(actions).answers[list(order)][cues], np.arange(300) // 10
+
+
+@pytest.mark.parametrize("actions", ["discrete", "multi", "box"])
+def test_cloning_alone(actions):
+    settings = ppo(bc={"epochs": 60, "rate": 0.02, "batch_size": 128})
+    agent, history = trained(lambda: Echo(actions), settings, steps=0, pairs=echoes(actions))
+    assert best(agent, CUES) == pytest.approx(Echo(actions).answers, abs=0.02)
+    assert history[-1]["bc_held_out_loss"] < history[0]["bc_held_out_loss"] / 10
+
+
+def test_whole_episodes_are_held_out():
+    episodes = np.repeat(np.arange(10), 5)
+    learned, held = split(episodes, 0.2)
+    assert (len(learned), len(held)) == (40, 10)
+    assert not set(episodes[learned]) & set(episodes[held])
+    assert split(np.zeros(10), 0.2)[1].tolist() == [8, 9]
+    assert len(split(episodes, 0)[1]) == 0
+
+
+def test_a_cloned_policy_is_untouched_while_the_critic_learns():
+    settings = ppo(shared_critic=True, bc={"epochs": 5, "rate": 0.02})
+    cloned, _ = trained(Echo, settings, steps=0, pairs=echoes("discrete"))
+    later, _ = trained(Echo, settings, steps=3000, pairs=echoes("discrete"))
+    obs = cloned.network.encoder.arrange(CUES)
+    assert later.network.policy(obs).equal(cloned.network.policy(obs))
+    assert later.value(CUES).mean() > cloned.value(CUES).mean() + 0.3
+
+
+@pytest.mark.parametrize("actions", ["discrete", "box"])
+def test_gail_alone_follows_the_demonstrations_and_not_the_game(actions):
+    gail = {"rate": 0.01, "batch_size": 128, "network": {"hidden": [32]}, "gradient_penalty": 0.1}
+    settings = ppo(reward_strength=0, gail=gail, optimiser={"rate": {"start": 0.01, "end": 0}})
+    contrary = echoes(actions, order=(2, 0, 1))
+    agent, history = trained(lambda: Echo(actions), settings, steps=10_000, pairs=contrary)
+    assert best(agent, CUES) == pytest.approx(contrary[1][:3], abs=0.2)
+    assert history[3]["gail_expert_estimate"] > 0.5 > history[3]["gail_policy_estimate"]
+
+
+def test_only_the_positive_gail_reward_pays_for_stalling(monkeypatch):
+    # A discriminator that says nothing about the expert leaves only the reward's bias.
+    monkeypatch.setattr(
+        Discriminator, "forward", lambda self, obs, _: self.head.bias * 0 + obs[:, 0] * 0
+    )
+    places = np.arange(600) % 6
+    walks = Corridor.PLACES[places], np.ones(600, int), np.arange(600) // 6
+
+    def share_moving_on(**gail):
+        settings = ppo(gail={"updates": 1, "gradient_penalty": 0} | gail)
+        agent, _ = trained(Corridor, settings, steps=8000, pairs=walks)
+        return agent.predict(walks[0])[0].mean()
+
+    assert share_moving_on() > 0.9
+    assert share_moving_on(reward="positive") < 0.5
