@@ -16,7 +16,7 @@ ACTION_SETS = {
     "complex": _COMPLEX,
     # The paper gives only the number, 15.
     "paper": [*_COMPLEX, "B", "A+B", "down+A"],
-    "runner": ["right+B", "right+A+B", "left"],
+    "runner": ["NOOP", "right+B", "right+A+B", "left"],
 }
 _PLAYING_BUTTONS = {"NOOP": 0} | {
     name: button.value

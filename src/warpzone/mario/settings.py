@@ -23,8 +23,8 @@ class Reward(Settings):
     """For each 16 pixels of ground to the right that this life has not covered before."""
     score: float = 0.0
     """For each 100 points."""
-    clear: float = 2.0
-    """For the flag or the axe."""
+    clear: float = 10.0
+    """For the flag or the axe. It must outweigh the ground on the way to a warp zone."""
     death: float = -1.0
     """For a lost life, or for leaving a single level by a warp."""
     step: float = -0.002

@@ -2,7 +2,7 @@ description: Cloning, then GAIL with PPO, tuned for any track
 env_id: warpzone/Kart-v0
 env:
   track: generated
-  wall_penalty: 1.0
+  wall_penalty: 0.5
 num_envs: 1024
 minutes: 2
 log_steps: 500_000
@@ -10,11 +10,12 @@ own_demos: {agent: kart-scripted, episodes: 64}
 ppo:
   network:
     hidden: [128, 128]
-    standardise: false
+    activation: swish
+    layer_norm: true
   optimiser: {kind: muon, rate: {start: 4.0e-3, end: 0}, max_gradient_norm: 1.0}
   shared_critic: true
-  gamma: 0.985
-  gae_lambda: 0.9
+  gamma: 0.975
+  gae_lambda: 0.92
   rollout_steps: 32
   epochs: 1
   batch_size: 4096
@@ -27,7 +28,7 @@ ppo:
     strength: {start: 0.1, end: 0, share: 0.15}
     critic_steps: 200_000
   gail:
-    strength: {start: 0.1, end: 0, share: 0.6}
+    strength: {start: 0.1, end: 0, share: 0.4}
     gamma: 0.9
     network: {hidden: [64, 64]}
     rate: 1.0e-3

@@ -18,8 +18,8 @@ dqn:
     convolutions: [[16, 3, 3], [32, 3, 2]]
     hidden: [128]
     layer_norm: true
-  optimiser: {kind: muon, rate: 3.0e-3}
-  gamma: 0.93
+  optimiser: {kind: muon, rate: {start: 3.0e-3, end: 3.0e-4, steps: 1_500_000}}
+  gamma: 0.95
   duelling: true
   n_step: 4
   priorities: {alpha: 0.5, beta: 0.4}
