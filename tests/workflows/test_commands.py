@@ -77,6 +77,7 @@ def test_an_existing_run_is_never_overwritten(kart_run, tmp_path, monkeypatch):
         (["kart", "--track", "nowhere"], "nowhere"),
         (["kart", "--env", "os:Nothing-v0"], "no Gymnasium environment"),
         (["kart", "--env", "FrozenLake-v1"], "observations must be a Box"),
+        (["kart", "--env", "CartPole-v1", "--set", "env.wheels=3"], "wheels"),
         (["kart", "--from", "kart-scripted"], "no weights"),
         (["kart", "--demos", "somewhere"], "nothing here learns from --demos"),
         (["kart-imitation", "--demos", "somewhere"], "somewhere"),
@@ -183,6 +184,25 @@ def test_the_shipped_mario_clears_the_first_level():
     assert level["episodes"] == 100
     assert level["clear_rate"] >= 0.9
     assert "full game  episodes 2" in warpzone("eval", "mario", "--full-game", "--episodes", 2).out
+
+
+def test_the_shipped_kart_beats_the_scripted_driver():
+    trained, scripted = (package.evaluate(name)["tracks"] for name in ("kart", "kart-scripted"))
+    assert len(trained) >= 6
+    for name, track in trained.items():
+        assert track["finish_rate"] == 1
+        assert track["lap_seconds"] < scripted[name]["lap_seconds"]
+
+
+def test_a_cloned_driver_does_not_collapse_when_ppo_starts(tmp_path):
+    changes = {"num_envs": 256, "own_demos.episodes": 12, "generated_tracks": 12, "bc.epochs": 15}
+    changes |= {"bc.critic_steps": 30_000, "bc.strength": 0.1}
+    laps = []
+    for steps in (0, 80_000):
+        run = package.train("kart-imitation", out=tmp_path / str(steps), steps=steps, set=changes)
+        laps.append(package.evaluate(run, tracks=["meadow"])["tracks"]["meadow"])
+    assert laps[0]["finish_rate"] == laps[1]["finish_rate"] == 1
+    assert laps[1]["lap_seconds"] < 1.05 * laps[0]["lap_seconds"]
 
 
 def test_training_validation_and_evaluation_never_share_a_seed():

@@ -101,7 +101,7 @@ def test_two_processes_cannot_write_one_run(tmp_path):
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_agent(tmp_path):
     changes = KART | {"rate": {"start": 0, "end": 1e30, "steps": 1}, "checkpoint_seconds": 0}
-    with pytest.raises((Diverged, ArithmeticError)):
+    with pytest.raises(Diverged):
         warpzone.train("kart", out=tmp_path, steps=5000, set=changes)
     weights = safetensors.numpy.load_file(Run(tmp_path).agent_file)
     assert all(np.isfinite(values).all() for values in weights.values())

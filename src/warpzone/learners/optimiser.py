@@ -38,7 +38,7 @@ class Optimiser:
 
     def step(self, loss: Tensor, rate: float) -> None:
         if not math.isfinite(loss.item()):
-            raise Diverged(f"the loss became {loss.item()}")
+            raise Diverged(f"the loss became {loss.item()}; try a lower rate")
         for parameter in self._parameters:
             parameter.grad = None
         loss.backward()

@@ -4,9 +4,8 @@ env:
   track: meadow
   observation: paper
   reward: paper
-  race_seconds: 120
 num_envs: 160  # times the time horizon of 64 is the buffer size of 10,240
-steps: 3_000_000
+steps: 1_000_000
 log_steps: 50_000
 own_demos: {agent: kart-scripted, episodes: 20, reaction_seconds: 0.1, mistake_rate: 0.05}
 ppo:

@@ -71,7 +71,8 @@ class Run:
         except filelock.Timeout:
             raise InputError(f"another process is training {self.path}") from None
         with held:
-            for draft in self.path.glob(".draft-*"):  # left by a process that was killed
+            # What we, or safetensors, were writing when a process was killed.
+            for draft in [*self.path.glob(".draft-*"), *self.path.glob(".tmp??????")]:
                 draft.unlink()
             yield
 

@@ -1,5 +1,6 @@
 """The training loop: advance the learner, log, validate and save, until the budget is spent."""
 
+import logging
 import signal
 import threading
 import time
@@ -12,6 +13,7 @@ import torch
 from warpzone.errors import InputError, Stopped
 from warpzone.learners.agent import Agent
 from warpzone.learners.dqn import DQN
+from warpzone.learners.optimiser import Diverged
 from warpzone.learners.ppo import PPO
 from warpzone.learners.settings import Progress
 from warpzone.learners.state import Stateful
@@ -21,6 +23,7 @@ from warpzone.workflows.config import Config
 from warpzone.workflows.validation import summarise, validate
 
 _WORK_PER_CHECKPOINT = 25  # times as long as the last one took
+_log = logging.getLogger(__name__)
 
 
 class Report(NamedTuple):
@@ -89,6 +92,8 @@ class Trainer(Stateful):
             self._save()
         if not self.is_finished:
             raise Stopped(self._run.path)
+        if self.reached_goal:
+            _log.info("The agent passed its validation twice in a row, so the run ends here.")
 
     def _advance(self, origin: float) -> Iterator[tuple[str, dict[str, float]]]:
         config, before, was_pretraining = self.config, self.steps, self.is_pretraining
@@ -125,7 +130,7 @@ class Trainer(Stateful):
 
     def _save(self) -> None:
         if not all(weights.isfinite().all() for weights in self.averaged.parameters()):
-            raise ArithmeticError("the weights are no longer finite numbers")
+            raise Diverged("the weights are no longer finite numbers; try a lower rate")
         self._agent.save(self._run.agent_file)
         CHECKPOINT.save(self._run.checkpoint_file, self.state())
 
