@@ -80,3 +80,13 @@ def test_a_wall_penalty_is_taken_for_each_hit(straight):
         straight(wall_penalty=penalty).put(10, offset=5, angle=0.5).press(3) for penalty in (0, 2)
     )
     assert plain - penalised == pytest.approx(2)
+
+
+def test_an_item_is_paid_for_at_once_and_only_once(straight):
+    game = straight()
+    distance, offset = game.next_boxes()
+    worth = 1.8 * (31 / 25 - 1)
+    advance = game.put(distance - 0.5, offset).press()
+    assert advance == pytest.approx(0.85 * worth)
+    rest = game.press(item=1) + game.press(21)
+    assert advance + rest == pytest.approx(worth, abs=0.03)

@@ -21,7 +21,7 @@ from warpzone.kart.state import (
 )
 from warpzone.kart.track import NODE_METRES
 
-DEFAULT_WIDTH = 1000
+DEFAULT_WIDTH = 2000
 MAX_WIDTH = 50_000
 _ACTIONS = np.array(list(itertools.product(*map(range, ACTION_CHOICES))))
 _METRES_A_BOOST_TICK = (physics.BOOST_SPEED - physics.TOP_SPEED) * TICK_SECONDS

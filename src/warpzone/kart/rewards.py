@@ -1,15 +1,24 @@
 """Both rewards, as scores of the episode so far. A step earns the change in the score."""
 
 from warpzone.compiled import Record
-from warpzone.kart.physics import TOP_SPEED
+from warpzone.kart.physics import (
+    BIG_BOOST_CHARGE,
+    BIG_BOOST_TICKS,
+    BOOST_SPEED,
+    ITEM_BOOST_TICKS,
+    TOP_SPEED,
+)
 from warpzone.kart.road import inlined
+from warpzone.kart.state import TICK_SECONDS
+
+_SECONDS_A_BOOST_TICK = (BOOST_SPEED / TOP_SPEED - 1) * TICK_SECONDS
 
 
 @inlined
 def score(kart: Record, rules: Record) -> float:
     if rules.paper_reward:
         return _table_2(kart)
-    return _seconds_ahead(kart) - rules.wall_penalty * kart.wall_hits
+    return _seconds_ahead(kart) + _seconds_in_hand(kart) - rules.wall_penalty * kart.wall_hits
 
 
 @inlined
@@ -19,6 +28,20 @@ def _seconds_ahead(kart: Record) -> float:
     A finished race scores a constant minus its time, however it was driven.
     """
     return kart.distance / TOP_SPEED - kart.seconds
+
+
+@inlined
+def _seconds_in_hand(kart: Record) -> float:
+    """An advance on the time that boosts will save, taken back as they run out or the race ends.
+
+    A learner that discounts would otherwise think them too far off to be worth a detour. Each
+    stage counts for a little less than the next, so that nothing is hoarded.
+    """
+    if kart.finished:
+        return 0.0
+    ticks = 0.95 * kart.boost_ticks + 0.85 * ITEM_BOOST_TICKS * kart.has_item
+    ticks += 0.8 * BIG_BOOST_TICKS * kart.charge / BIG_BOOST_CHARGE
+    return ticks * _SECONDS_A_BOOST_TICK
 
 
 @inlined
