@@ -110,6 +110,22 @@ def test_practice_starts_shortly_before_a_failure():
     assert (info["practice"], info["x_pos"]) == (False, 40)
 
 
+def test_drills_begin_after_a_clear_and_repeat_the_last_failure_briefly():
+    env = make(drills=0.999)
+    env.reset(seed=0)
+    while not (step := env.step(RIGHT))[2]:
+        pass
+    assert not env.reset()[1]["practice"]
+    env.unwrapped.simulation.states["console"]["ram"][0, ram.MODE] = ram.VICTORY
+    assert env.step(0)[4]["flag_get"]
+    for _ in range(2):
+        _, info = env.reset()
+        assert info["practice"] and 40 < info["x_pos"] < step[4]["x_pos"] - 64
+        env.unwrapped.simulation.states["console"]["ram"][0, 0x079F] = 20  # a star
+        endings = [env.step(0)[2:4] for _ in range(40)]
+        assert endings == [(False, False)] * 39 + [(False, True)]
+
+
 def test_the_stack_holds_the_last_frames_oldest_first():
     stacked, plain = Player(frame_stack=3), Player(frame_stack=1)
     for player in (stacked, plain):

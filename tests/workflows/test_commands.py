@@ -69,8 +69,8 @@ def test_an_existing_run_is_never_overwritten(kart_run, tmp_path, monkeypatch):
         (["mario", "--rom", "missing.nes"], "missing.nes"),
         (["mario", "--rom", __file__], "not an NES ROM"),
         (["mario", "--set", "gama=0.9"], "unknown setting 'gama'"),
-        (["mario", "--set", "ppo.gama=0.9"], "did you mean 'gamma'"),
-        (["mario", "--set", "gamma=2"], "ppo.gamma: Input should be less than or equal to 1"),
+        (["mario", "--set", "dqn.gama=0.9"], "did you mean 'gamma'"),
+        (["mario", "--set", "gamma=2"], "dqn.gamma: Input should be less than or equal to 1"),
         (["mario", "--set", "gamma"], "needs key=value"),
         (["mario", "--track", "meadow"], "--track is for warpzone/Kart-v0"),
         (["mario", "--steps", 1, "--minutes", 1], "not both"),
@@ -101,6 +101,15 @@ def test_a_printed_preset_reads_back_the_same(name, tmp_path):
     assert name in warpzone("presets").out
     (tmp_path / "mine.yaml").write_text(warpzone("presets", name).out)
     assert Config.parse(read_recipe(tmp_path / "mine.yaml")) == Config.parse(read_recipe(name))
+
+
+def test_a_file_can_extend_a_preset(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: kart\nsteps: 5\nppo: {network: {hidden: [9]}}")
+    mine = Config.parse(read_recipe(tmp_path / "mine.yaml"))
+    assert (mine.steps, mine.minutes, mine.ppo.network.hidden) == (5, None, [9])
+    assert mine.ppo.network.activation == "swish"
+    (tmp_path / "mine.yaml").write_text("extends: mine.yaml")
+    assert "not a preset" in warpzone("train", tmp_path / "mine.yaml").err
 
 
 def test_the_classic_presets_are_the_papers():

@@ -9,17 +9,18 @@ from warpzone.nes.console import run_frame
 from warpzone.nes.state import CONSOLE
 
 # What a step led to
-NOTHING, CLEARED, DIED, WARPED, STALLED = range(5)
+NOTHING, CLEARED, DIED, WARPED, STALLED, DRILLED = range(6)
 
 BUTTON_LOG_FRAMES = 4096
 _LONGEST_CUT_SCENE = 4000
 _LONGEST_STRIDE = 16  # pixels in a frame; any more is a pipe or a maze loop moving Mario
 _LAST_LEVEL = 31
 _SAVES, _FRAMES_BETWEEN_SAVES = 3, 32
+_DRILL_FRAMES = 160
 
 RULES = np.dtype(
     [
-        *[(name, np.float64) for name in ("sticky", "practice")],
+        *[(name, np.float64) for name in ("sticky", "practice", "drills")],
         *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
         ("reward", [(name, np.float64) for name in Reward.model_fields]),
     ],
@@ -39,6 +40,10 @@ GAME = np.dtype(
         ("furthest", np.int32, ram.AREAS),
         ("newest_frame", np.int64),
         ("frames_to_next_save", np.int64),
+        ("drill_frames_left", np.int64),
+        ("has_cleared", np.int64),
+        ("has_failed", np.int64),
+        ("weak_spot", CONSOLE),  # shortly before the last failure outside a drill
         ("saves", CONSOLE, _SAVES),  # recent moments to practise from, oldest first
         ("button_log", np.uint8, BUTTON_LOG_FRAMES),  # a ring, by frame number
         ("frames", np.uint8, MAX_FRAME_STACK * 84 * 84),  # a ring of grey frames
@@ -54,15 +59,28 @@ def begin_episode(game: Record, board: Record, rules: Record, start: Record, idl
         _play_frame(game, board, 0)
     _skip_cut_scene(game, board, False)
     game.levels_cleared = 0
-    game.practising = 0
+    game.practising = game.drill_frames_left = 0
     _begin_life(game)
     game.outcome = NOTHING
 
 
 @kernel
-def wants_practice(game: Record, rules: Record) -> bool:
-    failed = game.outcome in (DIED, STALLED) and not rules.full_game
-    return failed and rules.practice > 0 and random_unit(game) < rules.practice
+def begin_practice(game: Record, board: Record, rules: Record) -> bool:
+    """Perhaps begin the next episode shortly before a failure. Says whether it did."""
+    if rules.full_game or game.outcome == NOTHING:
+        return False
+    just_failed = game.outcome in (DIED, STALLED) and not game.drill_frames_left
+    if just_failed:
+        game.weak_spot, game.has_failed = game.saves[0], 1
+    game.has_cleared |= game.outcome == CLEARED
+    # Once failures are rare, whole runs teach little, and short drills teach more.
+    drill = game.has_cleared and game.has_failed and rules.drills > 0
+    chance = rules.drills if drill else rules.practice * just_failed
+    if chance == 0 or random_unit(game) >= chance:
+        return False
+    begin_episode(game, board, rules, game.weak_spot, False)
+    game.practising, game.drill_frames_left = 1, _DRILL_FRAMES if drill else 0
+    return True
 
 
 @kernel
@@ -103,7 +121,11 @@ def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple
     game.steps_without_gain = 0 if gain else game.steps_without_gain + 1
     if outcome == NOTHING and 0 < rules.patience <= game.steps_without_gain:
         outcome = STALLED
-    if gain and outcome == NOTHING and rules.practice > 0:
+    if outcome == NOTHING and 0 < game.drill_frames_left <= rules.frame_skip:
+        outcome = DRILLED
+    elif game.drill_frames_left > rules.frame_skip:
+        game.drill_frames_left -= rules.frame_skip
+    if gain and outcome == NOTHING and rules.practice + rules.drills > 0:
         _keep_recent_saves(game, rules.frame_skip)
     game.outcome = outcome
 

@@ -61,6 +61,8 @@ class MarioSettings(Settings):
     """Truncate an episode after this many steps without new ground. 0 never does."""
     practice: float = Field(0.0, ge=0, lt=1)
     """The chance that the episode after a failure starts shortly before that failure."""
+    drills: float = Field(default=0.0, ge=0, lt=1)
+    """After a first clear: the chance that an episode is a short retry of the last failure."""
     rom: PathText | None = None
     """The ROM. By default: `WARPZONE_ROM`, then the file of gym-super-mario-bros."""
 

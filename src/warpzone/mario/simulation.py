@@ -16,14 +16,15 @@ from warpzone.mario.observations import observe, view_of
 from warpzone.mario.rom import read_rom
 from warpzone.mario.rules import (
     CLEARED,
+    DRILLED,
     GAME,
     NOTHING,
     RULES,
     STALLED,
     WARPED,
     begin_episode,
+    begin_practice,
     play_step,
-    wants_practice,
 )
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.snapshot import Snapshot
@@ -109,10 +110,9 @@ def _reset(
 ) -> None:
     for index in which:
         game = games[index]
-        practising = wants_practice(game, rules[0])
-        start = game.saves[0] if practising else starts[int(random_unit(game) * len(starts))]
-        begin_episode(game, boards[0], rules[0], start, idle and not practising)
-        game.practising = practising
+        if not begin_practice(game, boards[0], rules[0]):
+            start = starts[int(random_unit(game) * len(starts))]
+            begin_episode(game, boards[0], rules[0], start, idle)
         observe(game, boards[0], views[0], 0, True, obs[index])
 
 
@@ -131,7 +131,7 @@ def _step_one(
 ) -> None:
     game = games[index]
     reward[index], terminated[index] = play_step(game, boards[0], rules[0], buttons[index])
-    truncated[index] = game.outcome == STALLED
+    truncated[index] = game.outcome in (STALLED, DRILLED)
     # In a full game, a new level or life must look as it does at the start of an episode.
     new_life = game.outcome != NOTHING and not (terminated[index] or truncated[index])
     observe(game, boards[0], views[0], buttons[index], new_life, obs[index])

@@ -10,6 +10,7 @@ env:
   frame_skip: 6
   patience: 25
   practice: 0.7
+  drills: 0.9
 num_envs: 128
 steps: 3_000_000
 validation: {every_steps: 100_000, episodes: 100, stop_at: 0.96}
@@ -18,7 +19,7 @@ dqn:
     convolutions: [[16, 3, 3], [32, 3, 2]]
     hidden: [128]
     layer_norm: true
-  optimiser: {kind: muon, rate: {start: 3.0e-3, end: 3.0e-4, steps: 1_500_000}}
+  optimiser: {kind: muon, rate: {start: 3.0e-3, end: 7.0e-4, steps: 2_000_000}}
   gamma: 0.95
   duelling: true
   n_step: 4
@@ -31,4 +32,3 @@ dqn:
   epsilon: {start: 1.0, end: 0.1, steps: 50_000}
   epsilon_spread: 0.02
   average_steps: 30_000
-  playing_epsilon: 0.0

@@ -98,13 +98,27 @@ def preset_files() -> dict[str, Path]:
 
 
 def read_recipe(recipe: str | Path) -> dict[str, Any]:
-    """The settings of a preset or a YAML file."""
+    """The settings of a preset or a YAML file, over those of the preset that it `extends`."""
     presets = preset_files()
-    if str(recipe) in presets:
-        return read_config(presets[str(recipe)])
-    if not Path(recipe).is_file():
+    file = presets.get(str(recipe), Path(recipe))
+    if not file.is_file():
         raise InputError(f"{recipe} is neither a file nor a preset ({', '.join(presets)})")
-    return read_config(Path(recipe))
+    values = read_config(file)
+    if "extends" not in values:
+        return values
+    base = str(values.pop("extends"))
+    if base not in presets:
+        raise InputError(f"{file} extends {base!r}, which is not a preset ({', '.join(presets)})")
+    inherited = read_recipe(base)
+    if values.keys() & {"steps", "minutes"}:
+        inherited |= {"steps": None, "minutes": None}
+    return _merged(inherited, values)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:

@@ -31,7 +31,7 @@ _GAMES = {
         MarioSettings,
         "flag_get",
         "clear_rate",
-        training_only=("practice", "patience", "snapshots", "rom"),
+        training_only=("practice", "drills", "patience", "snapshots", "rom"),
         measuring={"sticky": 0.25, "noop_max": 30},
     ),
     KART: Game(KartSettings, "finished", "finish_rate"),
