@@ -2,7 +2,8 @@ description: The quickest way to a kart driver for any track, which is PPO
 env_id: warpzone/Kart-v0
 env:
   track: generated
-  wall_penalty: 0.5
+  generated_tracks: 1024
+  wall_penalty: 3.0
 num_envs: 1024
 minutes: 2
 log_steps: 500_000
