@@ -18,7 +18,7 @@ import torch
 import warpzone
 
 PEER = Path(__file__).parent / ".peers" / "stable-baselines3"
-ROUNDS, PEER_STEPS, OUR_STEPS = 3, 102_400, 3_000_000
+ROUNDS, PEER_STEPS, OUR_STEPS = 3, 51_200, 3_000_000
 
 
 def install_peer() -> None:
