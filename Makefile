@@ -6,7 +6,7 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 .PHONY: demo test setup
 
 demo: $(READY)
-	$(BIN)/warpzone train mario --out $(DEMO)
+	$(BIN)/warpzone train mario --minutes 4.75 --out $(DEMO)
 	$(BIN)/warpzone eval $(DEMO)
 	$(BIN)/warpzone watch $(DEMO) --until-clear --video $(DEMO)/clear.mp4
 

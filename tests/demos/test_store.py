@@ -145,7 +145,7 @@ def test_unusable_paths_and_spaces_are_refused(tmp_path):
         load_demonstrations(tmp_path)
     with pytest.raises(InputError, match="as a folder"):
         EpisodeWriter(tmp_path / "new.safetensors", COUNTER)
-    with pytest.raises(InputError, match="Box observations"):
+    with pytest.raises(InputError, match="observations must be a Box"):
         Environment("Lake-v0", {}, gym.spaces.Discrete(4), Discrete(4))
 
 

@@ -106,7 +106,10 @@ def test_a_cloned_policy_is_untouched_while_the_critic_learns():
     later, _ = trained(Echo, settings, steps=3000, pairs=echoes("discrete"))
     obs = cloned.network.encoder.arrange(CUES)
     assert later.network.policy(obs).equal(cloned.network.policy(obs))
-    assert later.value(CUES).mean() > cloned.value(CUES).mean() + 0.3
+    cues = np.arange(3000) % 3
+    earned = (1 - np.abs(later.predict(CUES[cues])[0] - Echo().answers[cues])).mean()
+    assert later.value(CUES).mean() == pytest.approx(earned, abs=0.1)
+    assert cloned.value(CUES).mean() != pytest.approx(earned, abs=0.1)
 
 
 @pytest.mark.parametrize("actions", ["discrete", "box"])
