@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from warpzone.cli import demos, evaluate, play, presets, replay, train, watch
+from warpzone.cli import (
+    demos,
+    evaluate,
+    export,
+    play,
+    presets,
+    replay,
+    report,
+    solve,
+    study,
+    train,
+    watch,
+)
 from warpzone.errors import InputError
 
 app = typer.Typer(
@@ -20,7 +32,11 @@ app.command()(train.resume)
 app.command("eval")(evaluate.evaluate)
 app.command()(watch.watch)
 app.command()(play.play)
+app.command()(solve.solve)
 app.command()(replay.replay)
+app.command()(study.study)
+app.command()(report.report)
+app.command()(export.export)
 app.command()(presets.presets)
 app.add_typer(demos.app, name="demos")
 

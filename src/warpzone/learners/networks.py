@@ -20,6 +20,7 @@ _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "tanh": nn.Tanh,
 }
 _SMALLEST_SPREAD = 0.1
+_CODE_GAIN = 10.0  # each code is seldom used, so it must learn in larger steps
 
 
 @contextmanager
@@ -70,6 +71,11 @@ class Encoder(nn.Module):
             self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
             width = channels * math.prod(sides)
 
+        self.codes = nn.Embedding(settings.codes, settings.code_width) if settings.codes else None
+        if self.codes:
+            nn.init.zeros_(self.codes.weight)  # so that a name never met says nothing
+            width += settings.code_width - 1
+
         self.layers = nn.Sequential()
         width += extra
         for units in settings.hidden:
@@ -98,6 +104,9 @@ class Encoder(nn.Module):
 
     def forward(self, obs: Tensor, extra: Tensor | None = None) -> Tensor:
         features = self._see(obs) if self._is_picture else self._scaled(obs)
+        if self.codes:
+            names = obs[:, -1].long().clamp(0, self.codes.num_embeddings - 1)
+            features = torch.cat([features[:, :-1], _CODE_GAIN * self.codes(names)], dim=1)
         return self.layers(features if extra is None else torch.cat([features, extra], dim=1))
 
     def _scaled(self, obs: Tensor) -> Tensor:

@@ -23,7 +23,8 @@ class Optimiser:
         rest = self._parameters
         if settings.kind == "muon":
             encoders = [part for part in network.modules() if isinstance(part, Encoder)]
-            hidden = [p for encoder in encoders for p in encoder.parameters() if p.ndim > 1]
+            layers = [layer for part in encoders for layer in (*part.convolutions, *part.layers)]
+            hidden = [p for layer in layers for p in layer.parameters() if p.ndim > 1]
             self._parts.append(Muon(hidden, settings.momentum))
             rest = [p for p in rest if all(p is not other for other in hidden)]
         if settings.kind == "rmsprop":

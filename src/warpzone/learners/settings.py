@@ -55,6 +55,10 @@ class NetworkSettings(Settings):
     hidden: list[Width] = Field(default=[128, 128], min_length=1, max_length=16)
     """Units in each dense layer."""
     activation: Literal["relu", "swish", "tanh"] = "relu"
+    codes: int = Field(default=0, ge=0, le=1_000_000)
+    """If above 0, a vector's last number is a name, such as a place: one of this many."""
+    code_width: Width = 32
+    """How many numbers are learned for each such name."""
     layer_norm: bool = False
     """Normalise each dense layer before its activation."""
     standardise: bool = True

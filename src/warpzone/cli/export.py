@@ -1,0 +1,5 @@
+"""`warpzone export`."""
+
+
+def export() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`warpzone report`."""
+
+
+def report() -> None:
+    raise NotImplementedError

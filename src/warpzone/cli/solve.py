@@ -1,0 +1,5 @@
+"""`warpzone solve`."""
+
+
+def solve() -> None:
+    raise NotImplementedError

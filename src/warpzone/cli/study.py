@@ -1,0 +1,5 @@
+"""`warpzone study`."""
+
+
+def study() -> None:
+    raise NotImplementedError
