@@ -9,7 +9,7 @@ from gymnasium.spaces import Box
 from gymnasium.vector import VectorEnv
 
 from warpzone import spaces
-from warpzone.envs import make_vector_env
+from warpzone.any_env import make_vector_env
 from warpzone.errors import InputError
 from warpzone.learners.networks import ActorCritic, QNetwork, weights_from
 from warpzone.learners.settings import DQNSettings, PPOSettings

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from warpzone.any_env import make_vector_env
 from warpzone.demos.environment import setting_differences
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs import make_vector_env
 from warpzone.errors import InputError
 from warpzone.learners.agent import Agent
 from warpzone.learners.arena import Arena

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from warpzone.any_env import make_vector_env
 from warpzone.demos.environment import Environment, meaningful_settings, setting_differences
 from warpzone.demos.episode import Episode, Source
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
-from warpzone.envs import make_vector_env
 from warpzone.errors import InputError
 from warpzone.workflows.agents import SCRIPTED, load_agent
 from warpzone.workflows.games import KART, game_of
