@@ -9,6 +9,13 @@ from gymnasium import Space
 
 from warpzone.spaces import checked_spaces
 
+UNITY = "unity/"
+"""Begins the id of a Unity behaviour, such as `unity/3DBall`, which Gymnasium cannot make.
+
+Its one setting, `observation_shapes`, lists the shape of each sensor. Vector sensors are joined in
+that order into one flat observation. A lone camera is uint8 [channels, height, width].
+"""
+
 MEANINGFUL_DEFAULTS: dict[str, dict[str, Any]] = {
     "warpzone/Mario-v0": {
         "actions": "simple",
@@ -24,6 +31,8 @@ MEANINGFUL_DEFAULTS: dict[str, dict[str, Any]] = {
 
 
 def meaningful_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    if env_id.startswith(UNITY):
+        return {"observation_shapes": settings.get("observation_shapes")}
     defaults = MEANINGFUL_DEFAULTS.get(env_id, {})
     return {name: settings.get(name, default) for name, default in defaults.items()}
 

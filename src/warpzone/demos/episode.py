@@ -16,7 +16,7 @@ from warpzone.errors import InputError
 from warpzone.spaces import space_from_tree, space_to_tree
 from warpzone.storage import Archive
 
-Source = Literal["person", "scripted", "agent", "random"]
+Source = Literal["person", "scripted", "agent", "random", "imported"]
 
 _ARCHIVE = Archive("demonstration", version=1)
 _MAX_FRAME_BYTES = 8 * 2**30
@@ -26,7 +26,8 @@ _MAX_FRAME_BYTES = 8 * 2**30
 class Episode:
     environment: Environment
     source: Source
-    seed: int
+    seed: int | None
+    """For `reset`. None where no seed leads to the first observation, as in most imports."""
     frames: np.ndarray
     """The distinct parts of all observations, flat. A frame of a stack is kept once."""
     frame_indices: np.ndarray
@@ -50,6 +51,8 @@ class Episode:
     def replays_in(self, env: gym.Env) -> bool:
         """Whether the seed and the actions lead to exactly what was recorded."""
         observations = self.observations
+        if self.seed is None:
+            return False
         if not np.array_equal(env.reset(seed=self.seed)[0], observations[0]):
             return False
         for step, action in enumerate(self.actions, start=1):

@@ -11,7 +11,7 @@ from warpzone.demos.episode import Episode, Source
 
 class Recorder:
     def __init__(
-        self, environment: Environment, source: Source, seed: int, first_obs: np.ndarray
+        self, environment: Environment, source: Source, seed: int | None, first_obs: np.ndarray
     ) -> None:
         self._environment, self._source, self._seed = environment, source, seed
         self._dtype = environment.observation_space.dtype
