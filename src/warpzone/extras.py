@@ -1,11 +1,20 @@
 """The optional parts of an install."""
 
-import importlib.metadata
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from warpzone.errors import InputError
+
+EXTRAS = {
+    "mario": ["gym-super-mario-bros>=7.4"],
+    "minari": ["minari[hdf5]>=0.6", "pillow>=10"],
+    "mlagents": ["onnx>=1.17", "protobuf>=5"],
+    "onnx": ["onnx>=1.17", "onnxscript>=0.5"],
+    "ray": ["ray>=2.50"],
+    "sb3": ["stable-baselines3>=2.9"],
+}
+"""As in pyproject.toml. An editable install's own record of them goes stale."""
 
 
 @contextmanager
@@ -22,7 +31,6 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 def install_command(extra: str) -> str:
     # It names the extra's libraries: on PyPI, the name warpzone is not this project's.
-    lines = (line.partition(";") for line in importlib.metadata.requires("warpzone") or ())
-    libraries = [f'"{library}"' for library, _, marker in lines if f"'{extra}'" in marker]
+    libraries = " ".join(f'"{library}"' for library in EXTRAS[extra])
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install {' '.join(libraries)}"
+    return f"{python} -m pip install {libraries}"
