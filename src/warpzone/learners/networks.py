@@ -38,6 +38,20 @@ def dense(inputs: int, outputs: int, gain: float) -> nn.Linear:
     return layer
 
 
+class Codes(nn.Module):
+    """What has been learned about each name, to add to the first dense layer."""
+
+    def __init__(self, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.table = nn.Embedding(settings.codes, settings.code_width)
+        nn.init.zeros_(self.table.weight)  # so that a name never met says nothing
+        self.widen = dense(settings.code_width, settings.hidden[0], gain=1.0)
+
+    def forward(self, names: Tensor) -> Tensor:
+        rows = names.long().clamp(0, self.table.num_embeddings - 1)
+        return self.widen(_CODE_GAIN * self.table(rows))
+
+
 class Encoder(nn.Module):
     """Observations, and `extra` numbers beside them, to `width` features."""
 
@@ -71,10 +85,7 @@ class Encoder(nn.Module):
             self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
             width = channels * math.prod(sides)
 
-        self.codes = nn.Embedding(settings.codes, settings.code_width) if settings.codes else None
-        if self.codes:
-            nn.init.zeros_(self.codes.weight)  # so that a name never met says nothing
-            width += settings.code_width - 1
+        self.codes = Codes(settings) if settings.codes else None
 
         self.layers = nn.Sequential()
         width += extra
@@ -104,10 +115,13 @@ class Encoder(nn.Module):
 
     def forward(self, obs: Tensor, extra: Tensor | None = None) -> Tensor:
         features = self._see(obs) if self._is_picture else self._scaled(obs)
+        first, *rest = self.layers
+        features = first(features if extra is None else torch.cat([features, extra], dim=1))
         if self.codes:
-            names = obs[:, -1].long().clamp(0, self.codes.num_embeddings - 1)
-            features = torch.cat([features[:, :-1], _CODE_GAIN * self.codes(names)], dim=1)
-        return self.layers(features if extra is None else torch.cat([features, extra], dim=1))
+            features = features + self.codes(obs[:, -1])
+        for layer in rest:
+            features = layer(features)
+        return features
 
     def _scaled(self, obs: Tensor) -> Tensor:
         return torch.addcmul(-self.centre * self.scale, obs, self.scale)
