@@ -4,6 +4,13 @@ import os
 
 import pytest
 
+from tests.outside import rom_path
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_rom"):
+        rom_path()
+
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -1,0 +1,65 @@
+"""Games from power-on become movies that FCEUX itself plays in sync."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from tests.mario.fceux import play_in_fceux
+from tests.mario.playing import _EVERY_ACTION, Player, machine, make, movie
+from warpzone.errors import InputError
+from warpzone.mario import ram
+from warpzone.workflows.demonstrate import make_demonstrations
+from warpzone.workflows.games import MARIO
+from warpzone.workflows.movie_export import actions_to_movie, episode_to_movie
+from warpzone.workflows.replay import play_movie
+
+pytestmark = pytest.mark.needs_rom
+
+NOISY = {"sticky": 0.25, "noop_max": 30}
+LAST_MESSAGE = 0x719, 7  # the counter of the ending's lines, and its value once all are shown
+
+
+def random_episode(folder, **settings):
+    return make_demonstrations("random", folder, 1, 0, settings, env_id=MARIO).episodes[0]
+
+
+def test_fceux_plays_an_agents_noisy_game_to_the_same_end(tmp_path):
+    demos = make_demonstrations("mario", tmp_path / "demos", 1, 0, NOISY | {"full_game": True})
+    (episode,) = demos.episodes
+    assert episode.last_info["levels_cleared"] >= 1
+    env = make(**episode.environment.settings)
+    env.reset(seed=episode.seed)
+    console, ours = env.simulation.states[0]["console"], {}
+    for action in episode.actions:
+        env.step(action)
+        ours[int(console["frame"])] = console["ram"].copy()
+
+    theirs, _ = play_in_fceux(tmp_path, episode_to_movie(episode), "pal-fceux")
+    assert np.array_equal(theirs[list(ours)], list(ours.values()))
+    assert theirs[-1, ram.MODE] == ram.GAME_OVER
+
+
+def test_a_won_game_goes_on_to_the_ending():
+    player, actions = Player(full_game=True, frame_skip=1, observation="ram"), []
+    while not player.ended:
+        actions.append(movie().buttons[player.console["frame"]])
+        player.press(actions[-1])
+    settings = {"full_game": True, "frame_skip": 1, "actions": _EVERY_ACTION}
+    *_, console = play_movie(machine(), actions_to_movie(settings, 0, actions))
+    memory = console["ram"]
+    assert (ram.level(memory), memory[ram.MODE]) == (31, ram.VICTORY)
+    assert memory[LAST_MESSAGE[0]] == LAST_MESSAGE[1]
+
+
+def test_a_later_level_is_refused(tmp_path):
+    with pytest.raises(InputError, match="does not start from power-on"):
+        episode_to_movie(random_episode(tmp_path, levels="2-1", patience=5))
+
+
+def test_an_episode_that_does_not_replay_is_refused(tmp_path):
+    episode = random_episode(tmp_path, patience=5)
+    with pytest.raises(InputError, match="do not lead to its rewards"):
+        episode_to_movie(dataclasses.replace(episode, rewards=episode.rewards + 1))
+    with pytest.raises(InputError, match="without a seed"):
+        episode_to_movie(dataclasses.replace(episode, seed=None))
