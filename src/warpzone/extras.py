@@ -9,7 +9,7 @@ from warpzone.errors import InputError
 EXTRAS = {
     "mario": ["gym-super-mario-bros>=7.4"],
     "minari": ["minari[hdf5]>=0.6", "pillow>=10"],
-    "mlagents": ["onnx>=1.17", "protobuf>=5"],
+    "mlagents": ["onnx>=1.17", "protobuf>=6"],
     "onnx": ["onnx>=1.17", "onnxscript>=0.5"],
     "ray": ["ray>=2.50"],
     "sb3": ["stable-baselines3>=2.9"],

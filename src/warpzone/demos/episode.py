@@ -19,7 +19,7 @@ from warpzone.storage import Archive
 Source = Literal["person", "scripted", "agent", "random", "imported"]
 
 _ARCHIVE = Archive("demonstration", version=1)
-_MAX_FRAME_BYTES = 8 * 2**30
+MAX_FRAME_BYTES = 8 * 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +88,14 @@ class Episode:
             frames = _unpack(tree["frames"], tree["frame_indices"], environment.observation_space)
             tree.update(environment=environment, frames=frames)
             episode = cls(**tree)
-            episode._check()
+            episode.check()
         # Gymnasium checks the arguments of its spaces with assertions.
         except (LookupError, TypeError, ValueError, AttributeError, AssertionError) as error:
             raise InputError(f"{path} is damaged: {error}") from None
         return episode
 
-    def _check(self) -> None:
+    def check(self) -> None:
+        """Raises ValueError, with the reason, if it could not be learned from."""
         steps, space = len(self), self.environment.action_space
         if not steps or self.rewards.shape != (steps,) or len(self.frame_indices) != steps + 1:
             raise ValueError("it does not have one observation and reward for each action")
@@ -117,8 +118,8 @@ def _unpack(packed: np.ndarray, indices: np.ndarray, space: gym.Space) -> np.nda
         raise ValueError("its observations do not have their space's shape")
     shape = int(indices.max()) + 1, size // parts
     byte_count = math.prod(shape) * dtype.itemsize
-    if byte_count > _MAX_FRAME_BYTES:
-        raise ValueError(f"its frames take more than {_MAX_FRAME_BYTES // 2**30} GiB")
+    if byte_count > MAX_FRAME_BYTES:
+        raise ValueError(f"its frames take more than {MAX_FRAME_BYTES // 2**30} GiB")
     try:
         data = zlib.decompressobj().decompress(packed.tobytes(), byte_count + 1)
     except zlib.error as error:

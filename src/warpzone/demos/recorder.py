@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, SupportsFloat
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode, Source
@@ -48,3 +49,25 @@ class Recorder:
         parts = obs if obs.ndim > 1 else [obs]
         frames = self._frames
         self._frame_indices.append([frames.setdefault(p.tobytes(), len(frames)) for p in parts])
+
+
+def imported_episode(
+    environment: Environment,
+    observations: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    terminated: bool,
+    truncated: bool,
+    info: Mapping[str, Any],
+) -> Episode:
+    """An episode from another program's arrays. Raises ValueError if they do not make one."""
+    if observations.shape != (len(actions) + 1, *(environment.observation_space.shape or ())):
+        raise ValueError("it does not have an observation in its space for each action and the end")
+    if not isinstance(environment.action_space, Box) and (actions % 1).any():
+        raise ValueError("it has a discrete action that is not a whole number")
+    recorder = Recorder(environment, "imported", None, observations[0])
+    for step in zip(actions, rewards, observations[1:], strict=True):
+        recorder.add(*step)
+    episode = recorder.finish(terminated, truncated, info)
+    episode.check()
+    return episode
