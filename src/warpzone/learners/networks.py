@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from warpzone.errors import InputError
 from warpzone.learners.actions import Choices, distribution_for
+from warpzone.learners.native import layers as native
 from warpzone.learners.settings import DQNSettings, NetworkSettings, PPOSettings
 from warpzone.spaces import ActionSpace, is_picture
 
@@ -60,7 +61,8 @@ class Encoder(nn.Module):
 
     def __init__(self, space: Box, settings: NetworkSettings, extra: int = 0) -> None:
         super().__init__()
-        self._standardise = settings.standardise
+        self._settings = settings
+        self._native: list[native.Layer] = []
         self._is_picture = is_picture(space) and bool(settings.convolutions)
         self._channels_come_last = len(space.shape) == 3 and space.shape[2] < space.shape[0]
         activation = _ACTIVATIONS[settings.activation]
@@ -94,34 +96,53 @@ class Encoder(nn.Module):
             self.layers.extend([nn.LayerNorm(units)] * settings.layer_norm + [activation()])
             width = units
         self.width = width
+        if not (self.codes or (self._is_picture and extra)):  # the layers form a plain chain
+            self._native = native.layers_of([*self.convolutions, *self.layers])
 
     def arrange(self, obs: np.ndarray) -> Tensor:
-        """A batch as `forward` wants it. Pictures stay bytes, with their channels interleaved."""
+        """A batch as `forward` wants it. Pictures stay bytes, as [batch, channel, y, x]."""
         batch = torch.from_numpy(np.require(obs, requirements=["C", "W"]))
         if not self._is_picture:
             return batch.flatten(1).to(self.centre.device, torch.float32)
         if batch.ndim == 3:
             batch = batch[..., None]
         elif not self._channels_come_last:
+            if self._native:
+                return batch.to(self.centre.device)
+            # torch's convolutions are quickest with the channels interleaved in memory.
             batch = torch.stack(batch.unbind(1), dim=-1)
         return batch.permute(0, 3, 1, 2).to(self.centre.device)
 
     def calibrate(self, obs: Tensor) -> None:
-        if self._standardise:
+        if self._settings.standardise:
             spread, centre = torch.std_mean(obs.float(), dim=None if self._is_picture else 0)
             self.centre.copy_(centre)
             # A number that has not varied yet may do so later.
             self.scale.copy_(1 / torch.where(spread > 0, spread.clamp(_SMALLEST_SPREAD), 1))
 
     def forward(self, obs: Tensor, extra: Tensor | None = None) -> Tensor:
+        activation, natively = self._settings.activation, self._runs_natively(obs)
+        if natively and self._is_picture:
+            return native.run(self._native, activation, obs, self.centre.item(), self.scale.item())
         features = self._see(obs) if self._is_picture else self._scaled(obs)
+        if extra is not None:
+            features = torch.cat([features, extra], dim=1)
+        if natively:
+            return native.run(self._native, activation, features)
         first, *rest = self.layers
-        features = first(features if extra is None else torch.cat([features, extra], dim=1))
+        features = first(features)
         if self.codes:
             features = features + self.codes(obs[:, -1])
         for layer in rest:
             features = layer(features)
         return features
+
+    def _runs_natively(self, obs: Tensor) -> bool:
+        """Otherwise torch runs the same layers: on a GPU, for export, or for second derivatives."""
+        if torch.compiler.is_compiling() or torch.jit.is_tracing() or not self._native:
+            return False
+        usual_type = torch.uint8 if self._is_picture else torch.float32
+        return obs.is_cpu and obs.dtype == usual_type and not obs.requires_grad
 
     def _scaled(self, obs: Tensor) -> Tensor:
         return torch.addcmul(-self.centre * self.scale, obs, self.scale)
@@ -132,7 +153,7 @@ class Encoder(nn.Module):
         # Scaling the few weights, and not the many pixels, gives the same sums.
         weight = first.weight * self.scale
         bias = first.bias - self.centre * weight.sum((1, 2, 3))
-        maps = nn.functional.conv2d(pictures.float(), weight, bias, first.stride)
+        maps = nn.functional.conv2d(pictures.to(weight.dtype), weight, bias, first.stride)
         for layer in rest:
             maps = layer(maps)
         return maps.permute(0, 2, 3, 1).flatten(1)

@@ -1,12 +1,15 @@
-"""Turning a loss into a step."""
+"""Turning a loss into a step.
+
+The classes of `torch.optim` load torch's compiler, which takes seconds, so they are not used.
+"""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from warpzone.learners.machine import keep_freed_memory
 from warpzone.learners.networks import Encoder
 from warpzone.learners.settings import OptimiserSettings
 
@@ -17,25 +20,17 @@ class Diverged(ArithmeticError):
 
 class Optimiser:
     def __init__(self, network: nn.Module, settings: OptimiserSettings) -> None:
+        keep_freed_memory()
         self._settings = settings
-        self._parameters = list(network.parameters())
-        self._parts: list[torch.optim.Optimizer] = []
-        rest = self._parameters
+        self._parameters = rest = list(network.parameters())
+        self._parts: list[_Rule] = []
         if settings.kind == "muon":
             encoders = [part for part in network.modules() if isinstance(part, Encoder)]
             layers = [layer for part in encoders for layer in (*part.convolutions, *part.layers)]
             hidden = [p for layer in layers for p in layer.parameters() if p.ndim > 1]
-            self._parts.append(Muon(hidden, settings.momentum))
+            self._parts.append(_Muon(hidden, settings))
             rest = [p for p in rest if all(p is not other for other in hidden)]
-        if settings.kind == "rmsprop":
-            self._parts.append(
-                torch.optim.RMSprop(rest, alpha=settings.decay, eps=settings.smoothing)
-            )
-        else:
-            betas = settings.momentum, settings.decay
-            self._parts.append(
-                torch.optim.Adam(rest, betas=betas, eps=settings.smoothing, fused=True)
-            )
+        self._parts.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
 
     def step(self, loss: Tensor, rate: float) -> None:
         if not math.isfinite(loss.item()):
@@ -43,57 +38,102 @@ class Optimiser:
         for parameter in self._parameters:
             parameter.grad = None
         loss.backward()
-        if self._settings.max_gradient_norm:
-            nn.utils.clip_grad_norm_(
-                self._parameters, self._settings.max_gradient_norm, foreach=True
-            )
-        for part in self._parts:
-            part.param_groups[0]["lr"] = rate
-            part.step()
+        with torch.no_grad():
+            if self._settings.max_gradient_norm:
+                gradients = [p.grad for p in self._parameters if p.grad is not None]
+                _shorten(gradients, self._settings.max_gradient_norm)
+            for part in self._parts:
+                part.step(rate)
 
     def state(self) -> dict[str, Any]:
-        return {
-            f"{number}.{index}.{name}": value.cpu().numpy()
-            for number, part in enumerate(self._parts)
-            for index, values in part.state_dict()["state"].items()
-            for name, value in values.items()
-        }
+        return {name: value.cpu().numpy() for name, value in self._running().items()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        stored: list[Any] = [part.state_dict() | {"state": {}} for part in self._parts]
-        for key, value in state.items():
-            number, index, name = key.split(".")
-            stored[int(number)]["state"].setdefault(int(index), {})[name] = torch.tensor(value)
-        for part, values in zip(self._parts, stored, strict=True):
-            part.load_state_dict(values)
-            # Fused steps assume that running means are laid out in memory as their weights are.
-            for weight, running in part.state.items():
-                for name in running.keys() - {"step"}:
-                    running[name] = torch.empty_like(weight).copy_(running[name])
+        running = self._running()
+        for name, value in state.items():
+            running[name].copy_(torch.tensor(value))
+
+    def _running(self) -> dict[str, Tensor]:
+        return {
+            f"{number}.{index}.{name}": value
+            for number, part in enumerate(self._parts)
+            for name, values in part.running.items()
+            for index, value in enumerate(values)
+        }
 
 
-class Muon(torch.optim.Optimizer):
+def _shorten(gradients: list[Tensor], longest: float) -> None:
+    length = math.hypot(*torch.stack(torch._foreach_norm(gradients)).tolist())
+    if length > longest:
+        torch._foreach_mul_(gradients, longest / length)
+
+
+class _Rule:
+    """A way to move weights, which keeps a step count and the running `means` for each of them."""
+
+    means: tuple[str, ...]
+
+    def __init__(self, weights: list[nn.Parameter], settings: OptimiserSettings) -> None:
+        self._weights, self._settings = weights, settings
+        self.running = {name: [torch.zeros_like(w) for w in weights] for name in self.means}
+        self.running["step"] = [weight.new_zeros(()) for weight in weights]
+
+    def step(self, rate: float) -> None:
+        rows = zip(self._weights, *self.running.values(), strict=True)
+        moving = [(weight, weight.grad, *rest) for weight, *rest in rows if weight.grad is not None]
+        if moving:
+            *columns, steps = map(list, zip(*moving, strict=True))
+            torch._foreach_add_(steps, 1)
+            self._move(rate, *columns, steps)
+
+    def _move(self, rate: float, *columns: list[Tensor]) -> None:
+        """The columns are weights, gradients, each of the means, and step counts."""
+        raise NotImplementedError
+
+
+class _Adam(_Rule):
+    means = ("exp_avg", "exp_avg_sq")
+
+    def _move(self, rate: float, *columns: list[Tensor]) -> None:
+        weights, gradients, means, squares, steps = columns
+        settings = self._settings
+        torch._fused_adam_(
+            *(weights, gradients, means, squares, [], steps),
+            lr=rate,
+            beta1=settings.momentum,
+            beta2=settings.decay,
+            eps=settings.smoothing,
+            weight_decay=0,
+            amsgrad=False,
+            maximize=False,
+        )
+
+
+class _RMSprop(_Rule):
+    means = ("square_avg",)
+
+    def _move(self, rate: float, *columns: list[Tensor]) -> None:
+        for weight, gradient, square, _ in zip(*columns, strict=True):
+            square.lerp_(gradient.square(), 1 - self._settings.decay)
+            weight.addcdiv_(gradient, square.sqrt().add_(self._settings.smoothing), value=-rate)
+
+
+class _Muon(_Rule):
     """Momentum, with each matrix's step made nearly orthogonal (Jordan et al.).
 
     torch has one, but it refuses convolutions and works in bfloat16, which most CPUs emulate.
     """
 
-    def __init__(self, weights: Iterable[Tensor], momentum: float) -> None:
-        super().__init__(weights, {"lr": 0.0, "momentum": momentum})
+    means = ("velocity",)
 
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        for weight in group["params"]:
-            if weight.grad is None:
-                continue
-            if not self.state[weight]:
-                self.state[weight]["velocity"] = torch.zeros_like(weight)
-            velocity = self.state[weight]["velocity"].lerp_(weight.grad, 1 - group["momentum"])
-            direction = orthogonalised(weight.grad.lerp(velocity, group["momentum"]).flatten(1))
+    def _move(self, rate: float, *columns: list[Tensor]) -> None:
+        momentum = self._settings.momentum
+        for weight, gradient, velocity, _ in zip(*columns, strict=True):
+            velocity.lerp_(gradient, 1 - momentum)
+            direction = orthogonalised(gradient.lerp_(velocity, momentum).flatten(1))
             # This size matches a typical step of Adam, so one rate serves both.
             size = 0.2 * math.sqrt(max(direction.shape))
-            weight.sub_(direction.reshape(weight.shape), alpha=group["lr"] * size)
+            weight.sub_(direction.reshape(weight.shape), alpha=rate * size)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

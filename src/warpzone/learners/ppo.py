@@ -85,8 +85,9 @@ class PPO(Stateful):
             order = torch.as_tensor(self.rng.permutation(count), device=samples.obs.device)
             for rows in order.tensor_split(math.ceil(count / settings.batch_size)):
                 batch = Samples(*(_pick(values, rows) for values in samples))
-                metrics |= self._update(batch, progress, hold_policy)
+                outcome = self._update(batch, progress, hold_policy)
                 metrics |= self.cloner.remind(progress) if self.cloner else {}
+        metrics |= _describe(*outcome, settings.clip.at(progress))
         misses = (samples.returns - samples.values)[:, 0].var(correction=0)
         spread = samples.returns[:, 0].var(correction=0) + 1e-8
         return metrics | {"explained_variance": 1 - (misses / spread).item()}
@@ -144,7 +145,7 @@ class PPO(Stateful):
             rollout.obs, rollout.actions, log_chances, values, values + advantages, gains
         )
 
-    def _update(self, batch: Samples, progress: Progress, hold_policy: bool) -> dict[str, float]:
+    def _update(self, batch: Samples, progress: Progress, hold_policy: bool) -> tuple[Tensor, ...]:
         settings = self.settings
         clip = settings.clip.at(progress)
         outputs, values = self.network(batch.obs, hold_policy)
@@ -159,18 +160,22 @@ class PPO(Stateful):
             loss = loss + losses.clipped_policy_loss(log_ratios, batch.gains, clip)
             loss = loss - settings.entropy.at(progress) * entropy
         self.optimiser.step(loss, settings.optimiser.rate.at(progress))
+        return entropy, value_loss, log_ratios
 
-        changes = log_ratios.detach().expm1()
-        return {
-            "entropy": entropy.item(),
-            "value_loss": value_loss.item(),
-            "kl": (changes - log_ratios.detach()).mean().item(),
-            "clip_fraction": (changes.abs() > clip).float().mean().item(),
-        }
+
+@torch.no_grad()
+def _describe(entropy: Tensor, loss: Tensor, log_ratios: Tensor, clip: float) -> dict[str, float]:
+    changes = log_ratios.expm1()
+    return {
+        "entropy": entropy.item(),
+        "value_loss": loss.item(),
+        "kl": (changes - log_ratios).mean().item(),
+        "clip_fraction": (changes.abs() > clip).float().mean().item(),
+    }
 
 
 def _pick(values: Tensor, rows: Tensor) -> Tensor:
-    if values.ndim < 4:
+    if values.ndim < 4 or values.is_contiguous():
         return values.index_select(0, rows)
     # Taken in the order in which they lie in memory, pictures are copied as whole rows.
     return values.permute(0, 2, 3, 1).index_select(0, rows).permute(0, 3, 1, 2)
