@@ -23,6 +23,7 @@ _FUNCTIONS = {
     "train": ("train", "train"),
     "resume": ("train", "resume"),
     "evaluate": ("evaluate", "evaluate"),
+    "export": ("export", "export"),
     "load": ("agents", "load_agent"),
 }
 

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from warpzone.errors import InputError
 
 EXTRAS = {
+    "atari": ["ale-py>=0.11"],
     "mario": ["gym-super-mario-bros>=7.4"],
     "minari": ["minari[hdf5]>=0.6", "pillow>=10"],
     "mlagents": ["onnx>=1.17", "protobuf>=6"],
-    "onnx": ["onnx>=1.17", "onnxscript>=0.5"],
+    "onnx": ["onnx>=1.17"],
     "ray": ["ray>=2.50"],
     "sb3": ["stable-baselines3>=2.9"],
 }

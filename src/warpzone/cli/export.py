@@ -1,5 +1,23 @@
 """`warpzone export`."""
 
+from pathlib import Path
+from typing import Annotated
 
-def export() -> None:
-    raise NotImplementedError
+import typer
+
+
+def export(
+    agent: Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="A new file.")],
+    format: Annotated[
+        str,
+        typer.Option(metavar="onnx|mlagents", help="Plain ONNX, or what Unity ML-Agents runs."),
+    ] = "onnx",
+) -> None:
+    """Write an agent as an ONNX model, for use elsewhere."""
+    from warpzone.workflows import export as workflow
+    from warpzone.workflows.agents import load_agent
+
+    player = load_agent(agent)
+    typer.echo(f"Loaded {player.source}")
+    typer.echo(f"Wrote {workflow.export(player, out, format)}")

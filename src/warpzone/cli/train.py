@@ -15,7 +15,9 @@ Device = Annotated[str | None, typer.Option(help="cpu, cuda or auto.")]
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(metavar="PRESET|FILE.yaml", help="See `presets`.")],
+    recipe: Annotated[
+        str, typer.Argument(metavar="PRESET|FILE.yaml", help="See `presets`. Or an ML-Agents file.")
+    ],
     out: Annotated[Path | None, typer.Option(help="A new folder. By default runs/PRESET.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed and steps repeat a run.")] = None,
     steps: Steps = None,
@@ -24,6 +26,10 @@ def train(
     track: Tracks = None,
     env: Annotated[
         str | None, typer.Option(metavar="ID", help="Any registered Gymnasium environment.")
+    ] = None,
+    behavior: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Which one, if an ML-Agents file has several."),
     ] = None,
     demos: Annotated[Path | None, typer.Option(help="Demonstrations to imitate.")] = None,
     start_from: Annotated[
@@ -52,6 +58,7 @@ def train(
         levels=levels,
         track=track,
         env=env,
+        behavior=behavior,
         demos=demos,
         start_from=start_from,
         device=device,
@@ -75,6 +82,7 @@ def resume(
 
 
 def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: Any) -> None:
+    from warpzone.any_env import is_registered
     from warpzone.cli.progress import showing_progress
     from warpzone.errors import Stopped
 
@@ -85,4 +93,7 @@ def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: An
         typer.echo(f"Stopped and saved. Go on with: warpzone resume {shlex.quote(str(stop))}")
         raise typer.Exit(130) from None
     folder = shlex.quote(str(run.path))
-    typer.echo(f"Done. Measure it with: warpzone eval {folder}")
+    if is_registered(run.config()["env_id"]):
+        typer.echo(f"Done. Measure it with: warpzone eval {folder}")
+    else:
+        typer.echo(f"Done. Its environment is not here; see: warpzone export {folder} --help")

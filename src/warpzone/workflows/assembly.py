@@ -3,12 +3,15 @@
 import copy
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import create_empty_array
 
 from warpzone.any_env import make_vector_env
-from warpzone.demos.environment import setting_differences
+from warpzone.demos.environment import Environment, setting_differences
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.learners.agent import Agent
@@ -22,21 +25,39 @@ from warpzone.workflows.config import Config
 from warpzone.workflows.episodes import TRAINING, stream_seed
 from warpzone.workflows.games import playing_settings
 
+_CALIBRATION_STEPS = 4096
 _log = logging.getLogger(__name__)
+
+
+class _Unplayed(VectorEnv[Any, Any, Any]):
+    """An environment's spaces alone, for a run that never takes a step."""
+
+    metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+    num_envs = 1
+
+    def __init__(self, environment: Environment) -> None:
+        self.single_observation_space = environment.observation_space
+        self.single_action_space = environment.action_space
+
+    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
+        return create_empty_array(self.single_observation_space), {}
 
 
 def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[DQN | PPO, Agent]:
     """The learner, and the agent that its weights are handed to."""
     seed = stream_seed(TRAINING, config.seed)
     rng = np.random.default_rng(seed)
-    arena = Arena(make_vector_env(config.env_id, config.num_envs, config.env), seed)
+    demonstrations = load_demonstrations(demos) if demos else None
+    if demonstrations and config.needs_no_env:
+        arena = Arena(_Unplayed(demonstrations.episodes[0].environment), seed)
+    else:
+        arena = Arena(make_vector_env(config.env_id, config.num_envs, config.env), seed)
     settings = playing_settings(config.env_id, config.env)
     agent = Agent(config.env_id, settings, arena.spaces, config.learner, rng)
     agent.network.to(_device(config.device))
 
     examples = None
-    if demos and isinstance(agent.network, ActorCritic):
-        demonstrations = load_demonstrations(demos)
+    if demonstrations and isinstance(agent.network, ActorCritic):
         demonstrations.check_fits(*arena.spaces, config.env_id, config.env)
         examples = Examples.for_network(agent.network, *demonstrations.pairs())
 
@@ -44,6 +65,8 @@ def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[DQN | 
         pass  # the checkpoint holds the weights and their scaling
     elif config.start_from:
         _take_weights(agent, config.start_from)
+    elif examples and config.needs_no_env:
+        calibrate(agent.network, examples.obs[:: len(examples.obs) // _CALIBRATION_STEPS + 1])
     elif config.learner.network.standardise:
         calibrate(agent.network, agent.network.encoder.arrange(arena.sample_observations(rng)))
 

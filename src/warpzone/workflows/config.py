@@ -8,10 +8,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from warpzone.errors import InputError
+from warpzone.formats import mlagents_config
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.runs.folder import read_config
 from warpzone.settings import Settings
-from warpzone.workflows.games import game_of
+from warpzone.trees import merged
+from warpzone.workflows.games import KART, game_of
 
 _PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -38,9 +40,13 @@ class OwnDemoSettings(Settings):
 
 class Config(Settings):
     description: str = ""
+    notes: list[str] = Field(default=[])
+    """Printed as the run starts, such as where it departs from an ML-Agents file."""
     env_id: str
     env: dict[str, Any] = Field(default={})
     """The environment's keywords."""
+    env_from_demos: bool = False
+    """Given `demos`, take the environment that they were made in."""
     num_envs: int = Field(default=64, ge=1, le=65_536)
     seed: int = Field(default=0, ge=0)
     steps: int | None = Field(default=None, ge=0)
@@ -89,6 +95,11 @@ class Config(Settings):
     def imitates(self) -> bool:
         return bool(self.ppo and (self.ppo.bc or self.ppo.gail))
 
+    @property
+    def needs_no_env(self) -> bool:
+        """Nothing is played, and the demonstrations say all that must be known of the spaces."""
+        return self.steps == 0 and self.env_from_demos and bool(self.demos)
+
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"ppo" if self.dqn else "dqn"})
 
@@ -97,13 +108,26 @@ def preset_files() -> dict[str, Path]:
     return {file.stem: file for file in sorted(_PRESETS.glob("*.yaml"), key=lambda f: f.stem)}
 
 
-def read_recipe(recipe: str | Path) -> dict[str, Any]:
-    """The settings of a preset or a YAML file, over those of the preset that it `extends`."""
+def read_recipe(
+    recipe: str | Path, behavior: str | None = None, cloning_only: bool = False
+) -> dict[str, Any]:
+    """The settings of a preset or a YAML file, over those of the preset that it `extends`.
+
+    `behavior` and `cloning_only` say how to read a file of Unity ML-Agents.
+    """
     presets = preset_files()
     file = presets.get(str(recipe), Path(recipe))
     if not file.is_file():
         raise InputError(f"{recipe} is neither a file nor a preset ({', '.join(presets)})")
     values = read_config(file)
+    if mlagents_config.is_mlagents(values):
+        try:
+            translated = mlagents_config.translate(values, behavior, cloning_only)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        return {"env_id": KART, "env_from_demos": True} | translated
+    if behavior:
+        raise InputError(f"--behavior is for a file of Unity ML-Agents, which {recipe} is not")
     if "extends" not in values:
         return values
     base = str(values.pop("extends"))
@@ -112,13 +136,7 @@ def read_recipe(recipe: str | Path) -> dict[str, Any]:
     inherited = read_recipe(base)
     if values.keys() & {"steps", "minutes"}:
         inherited |= {"steps": None, "minutes": None}
-    return _merged(inherited, values)
-
-
-def _merged(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+    return merged(inherited, values)
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:

@@ -10,11 +10,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from warpzone.any_env import Preparation, is_registered
+from warpzone.demos.environment import Environment
+from warpzone.demos.store import EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
 from warpzone.runs.folder import Run
+from warpzone.trees import merged
 from warpzone.workflows.config import Config, read_recipe, with_changes
 from warpzone.workflows.episodes import TRAINING, stream_seed
-from warpzone.workflows.games import MARIO, env_overrides
+from warpzone.workflows.games import MARIO, env_overrides, game_of, playing_settings
 
 if TYPE_CHECKING:
     from warpzone.workflows.trainer import Report, Trainer
@@ -32,6 +36,7 @@ def train(
     levels: str | Sequence[str] | None = None,
     track: str | Path | Sequence[str | Path] | None = None,
     env: str | None = None,
+    behavior: str | None = None,
     demos: str | Path | None = None,
     start_from: str | Path | None = None,
     device: str | None = None,
@@ -42,23 +47,38 @@ def train(
 ) -> Run:
     """Train a preset or a YAML file into a new run folder. `set` changes any setting by name."""
     began = time.monotonic()
-    values = read_recipe(recipe)
-    if env and env != values.get("env_id"):
-        values |= {"env_id": env, "env": {}, "own_demos": None}
-    flags = env_overrides(str(values.get("env_id")), levels, tracks=track, rom=rom)
-    changes = {f"env.{key}": value for key, value in flags.items()} | _budget(steps, minutes)
-    changes |= _given(seed=seed, device=device, checkpoint_seconds=checkpoint_seconds)
-    changes |= _given(
-        demos=demos and _whole_path(demos), start_from=start_from and _whole_path(start_from)
-    )
-    config = with_changes(values, changes | dict(set or {}))
-    run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
-    run.check_unused()
-    _check_rom(config)
+    set = dict(set or {})
+    values = read_recipe(recipe, behavior)
+    if given := set.pop("demos", demos):
+        demos = _whole_path(given)
+    elif values.get("demos"):
+        demos = _whole_path(str(values["demos"]))
+        if not Path(demos).exists():
+            raise InputError(f"{recipe} wants demonstrations at {demos}; give others with --demos")
 
     # The folder appears only once everything has been accepted.
     with tempfile.TemporaryDirectory() as scratch:
-        lessons = Path(config.demos) if config.demos else _make_demos(config, Path(scratch))
+        lessons = _as_ours(Path(demos), Path(scratch)) if demos else None
+        env = set.get("env_id", env)
+        recorded = None
+        if lessons and values.get("env_from_demos") and not env:
+            recorded = load_demonstrations(lessons).episodes[0].environment
+        if lessons and (steps == 0 or (recorded and not is_registered(recorded.id))):
+            values = read_recipe(recipe, behavior, cloning_only=True)
+        if env:
+            values = _in_other_env(values, env)
+        elif recorded:
+            values = _in_recorded_env(values, recorded)
+        flags = env_overrides(str(values.get("env_id")), levels, tracks=track, rom=rom)
+        changes = {f"env.{key}": value for key, value in flags.items()} | _budget(steps, minutes)
+        changes |= _given(seed=seed, device=device, checkpoint_seconds=checkpoint_seconds)
+        changes |= _given(demos=demos, start_from=start_from and _whole_path(start_from))
+        config = with_changes(values, changes | set)
+        run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
+        run.check_unused()
+        _check_rom(config)
+
+        lessons = lessons or _make_demos(config, Path(scratch))
         trainer = _trainer(run, config, lessons, resuming=False)
         with run.locked():
             run.check_unused()
@@ -66,7 +86,9 @@ def train(
                 copy = shutil.copytree if lessons.is_dir() else shutil.copy
                 copy(lessons, run.demos_folder)
             run.write_config(config.as_dict())
-            _log.info("Training into %s.", run.path)
+            _log.info("Training on %s into %s.", config.env_id, run.path)
+            for note in config.notes:
+                _log.info("Note: %s", note)
             trainer.train(began, on_report)
     return run
 
@@ -109,6 +131,43 @@ def resume(
     return run
 
 
+def _as_ours(demos: Path, scratch: Path) -> Path:
+    """Unity's .demo files, one or a folder of them, are imported on the way."""
+    files = demos.iterdir() if demos.is_dir() else [demos]
+    unitys = sorted(file for file in files if file.suffix.lower() == ".demo")
+    if not unitys or any(demos.glob("*.safetensors")):
+        return demos
+    from warpzone.formats.unity_demo import read_unity_demo
+
+    for file in unitys:
+        episodes = read_unity_demo(file)
+        try:
+            writer = EpisodeWriter(scratch, episodes[0].environment)
+        except InputError:
+            raise InputError(f"{file} has another behaviour than {unitys[0].name}") from None
+        for episode in episodes:
+            writer.add(episode)
+    return scratch
+
+
+def _in_other_env(values: dict[str, Any], env_id: str) -> dict[str, Any]:
+    """A recipe's keywords are for its own environment, but its wrapping suits any but ours."""
+    values = values | {"env_from_demos": False}
+    if env_id == values.get("env_id"):
+        return values
+    own = values.get("env")
+    is_wrapped = isinstance(own, dict) and not game_of(env_id).settings
+    kept = Preparation.model_fields if is_wrapped else ()
+    wrapping = {key: values["env"][key] for key in kept if key in values["env"]}
+    return values | {"env_id": env_id, "env": wrapping, "own_demos": None}
+
+
+def _in_recorded_env(values: dict[str, Any], recorded: Environment) -> dict[str, Any]:
+    own = values.get("env", {}) if values.get("env_id") == recorded.id else {}
+    env = merged(playing_settings(recorded.id, recorded.settings), own)
+    return values | {"env_id": recorded.id, "env": env, "own_demos": None}
+
+
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
@@ -131,7 +190,7 @@ def _fresh_run(name: str) -> Run:
 
 def _check_rom(config: Config) -> None:
     """Refuse a bad ROM before the seconds that torch takes to load."""
-    if config.env_id == MARIO:
+    if config.env_id == MARIO and not config.needs_no_env:
         from warpzone.mario.rom import read_rom
 
         read_rom(config.env["rom"])
