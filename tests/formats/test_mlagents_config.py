@@ -1,5 +1,3 @@
-import json
-
 import pytest
 import yaml
 
@@ -144,6 +142,13 @@ def test_what_we_lack_or_cannot_read_is_named(behaviour, top, cause, written):
         load(written(behaviour, **top))
 
 
+def test_a_file_that_contains_itself_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text(
+        "default_settings: &a {hyperparameters: *a}\nbehaviors: {A: *a}"
+    )
+    assert "unknown setting 'hyperparameters'" in warpzone("train", tmp_path / "a.yaml").err
+
+
 def test_missing_demonstrations_are_named_with_the_way_out():
     error = warpzone("train", FOLDER / "PushBlock.yaml").err
     assert "ExpertPushBlock.demo; give others with --demos" in error
@@ -155,4 +160,4 @@ def test_unitys_basic_configuration_learns(tmp_path):
         FOLDER / "Basic.yaml", env="CartPole-v1", steps=15_000, out=tmp_path, set=changes
     )
     rewards = [line["reward"] for line in run.metrics() if "reward" in line]
-    assert rewards[-2] > 1.5 * rewards[0], json.dumps(rewards)
+    assert rewards[-2] > 1.5 * rewards[0]

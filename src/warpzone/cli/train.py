@@ -92,6 +92,9 @@ def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: An
     except Stopped as stop:
         typer.echo(f"Stopped and saved. Go on with: warpzone resume {shlex.quote(str(stop))}")
         raise typer.Exit(130) from None
+    last = (run.metrics() or [{}])[-1]
+    if "bc_held_out_loss" in last:
+        typer.echo(f"Cloning loss {last['bc_loss']:.3f}, held-out {last['bc_held_out_loss']:.3f}")
     folder = shlex.quote(str(run.path))
     if is_registered(run.config()["env_id"]):
         typer.echo(f"Done. Measure it with: warpzone eval {folder}")

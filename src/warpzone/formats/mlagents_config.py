@@ -60,7 +60,9 @@ def _chosen(configuration: Configuration, name: str | None) -> tuple[str, Behavi
     if name is None and len(listed) <= 1:
         name = next(iter(listed), "default_settings")
     if name is None or (name not in listed and defaults is None):
-        raise InputError(f"choose a behaviour with --behavior; it lists {', '.join(listed) or 0}")
+        raise InputError(
+            f"choose a behaviour with --behavior; it lists {', '.join(listed) or 'none'}"
+        )
     values = merged(defaults or {}, listed.get(name) or {})
     # Another trainer's own keys would be reported as unknown, which hides the cause.
     if (trainer := str(values.get("trainer_type", "ppo"))) != "ppo":
@@ -171,7 +173,10 @@ def _cloning_alone(behaviour: Behaviour) -> dict[str, Any]:
     """All the passes over the demonstrations that ML-Agents would make between its PPO updates."""
     hyper, cloning = behaviour.hyperparameters, behaviour.behavioral_cloning
     if not cloning:
-        raise InputError("with no environment to play, it needs a behavioral_cloning section")
+        raise InputError(
+            "with no environment to play, it needs a behavioral_cloning section; "
+            "or train the preset bc"
+        )
     updates = math.ceil(min(cloning.steps or math.inf, behaviour.max_steps) / hyper.buffer_size)
     passes = {
         "epochs": updates * (cloning.num_epoch or _CLONING_EPOCHS),
