@@ -1,1 +1,1 @@
-"""Charts and the report page."""
+"""Charts, tables and the page that holds them. It reads run folders, and knows no game's code."""

@@ -1,1 +1,1 @@
-"""What a training run stores."""
+"""What training runs and studies store."""

@@ -1,0 +1,56 @@
+"""The settings in which variants differ."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from warpzone.report.table import Table
+from warpzone.report.variants import Variant
+
+_ABSENT = object()
+"""The setting belongs to a section that this variant lacks."""
+
+
+def difference_table(variants: Sequence[Variant]) -> Table | None:
+    found = list(differences([variant.settings for variant in variants]))
+    if not found:
+        return None
+    grid = [["Setting", *(variant.name for variant in variants)]]
+    grid += [[name, *values] for name, values in found]
+    if len(variants) > max(len(found), 4):  # a page has more room downwards
+        grid[0][0] = "Variant"
+        grid = [list(column) for column in zip(*grid, strict=True)]
+    return Table("Settings that differ", grid[0], grid[1:])
+
+
+def differences(trees: Sequence[Any], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
+    """Each dotted name whose values differ, and those values as text."""
+    sections = [tree for tree in trees if _is_section(tree)]
+    for key in dict.fromkeys(key for section in sections for key in section):
+        values = [tree.get(key) if _is_section(tree) else _ABSENT for tree in trees]
+        texts = [_text(value) for value in values]
+        if len({text for text, v in zip(texts, values, strict=True) if v is not _ABSENT}) > 1:
+            yield f"{prefix}{key}", texts
+        yield from differences(values, f"{prefix}{key}.")
+
+
+def _is_schedule(value: Any) -> bool:
+    return isinstance(value, dict) and {"start", "end"} <= value.keys()
+
+
+def _is_section(value: Any) -> bool:
+    return isinstance(value, dict) and not _is_schedule(value)
+
+
+def _text(value: Any) -> str:
+    if value is _ABSENT:
+        return ""
+    if _is_schedule(value):
+        span = f"{_text(value['steps'])} steps" if value.get("steps") else "the run"
+        if not value.get("steps") and value.get("share", 1) != 1:
+            span = f"{_text(value['share'])} of the run"
+        return f"{_text(value['start'])} to {_text(value['end'])} over {span}"
+    if value is None or isinstance(value, bool | dict):
+        return "off" if value is None or value is False else "on"
+    if isinstance(value, list):
+        return ", ".join(f"[{_text(v)}]" if isinstance(v, list) else _text(v) for v in value)
+    return f"{value:,.12g}" if isinstance(value, int | float) else str(value)

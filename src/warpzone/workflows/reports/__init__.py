@@ -1,0 +1,1 @@
+"""Playing the agents of some runs, and handing what they did to the report."""
