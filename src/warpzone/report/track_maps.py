@@ -42,7 +42,11 @@ def _chart(name: str, drive: Drive, fastest: float) -> Chart:
     )
     edges = np.concatenate([left, left[:1], [[np.nan, np.nan]], right, right[:1]])
     scale = {"title": {"text": "km/h"}, "thickness": 10, "len": 0.7, "outlinewidth": 0}
-    by_speed = {"color": compact(speeds.round()), "colorscale": "Viridis", "colorbar": scale}
+    by_speed: Figure = {
+        "color": compact(speeds.round()),
+        "colorscale": "Viridis",
+        "colorbar": scale,
+    }
     by_speed |= {"cmin": 0, "cmax": max(fastest * _KM_AN_HOUR, 1), "size": 5}
     traces = [
         _trace(

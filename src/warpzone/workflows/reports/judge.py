@@ -48,7 +48,7 @@ def _verdict(player: Player, asked: Mapping[str, Any], rom: str | Path | None) -
     places = measured.get("levels") or measured.get("tracks") or {"": measured}
     if "full_game" in measured:
         places = {"the full game": measured["full_game"]}
-    first_drives = {}
+    first_drives: dict[str, Drive] = {}
     for drive in drives:
         first_drives.setdefault(drive.track, drive)
     return Verdict(

@@ -66,7 +66,9 @@ def find_study(name: str | Path) -> Path:
 
 
 def read_study(file: Path, seeds: int | Sequence[int] | None = None) -> Study:
-    values = read_config(file) | ({} if seeds is None else {"seeds": seeds})
+    values = read_config(file)
+    if seeds is not None:
+        values["seeds"] = seeds
     try:
         if isinstance(values.get("variants"), dict):
             names = _variant_names(file)
@@ -81,10 +83,10 @@ def read_study(file: Path, seeds: int | Sequence[int] | None = None) -> Study:
 
 def _variant_names(file: Path) -> list[str]:
     """As they were written. YAML would drop a repeated one, and read `off` or `0.10` as values."""
-    sections = yaml.compose(file.read_bytes(), yaml.SafeLoader).value
-    variants = next((value.value for key, value in sections if key.value == "variants"), [])
+    root: Any = yaml.compose(file.read_bytes(), yaml.SafeLoader)
+    sections = {key.value: value.value for key, value in root.value}
     folders: dict[str, str] = {}
-    for key, _ in variants:
+    for key, _ in sections.get("variants", []):
         if (folder := slug(key.value)) in folders:
             raise InputError(f"the variants {folders[folder]!r} and {key.value!r} need other names")
         folders[folder] = key.value
