@@ -7,7 +7,10 @@ import pytest
 
 from tests.mario.fceux import play_in_fceux
 from tests.mario.playing import _EVERY_ACTION, Player, machine, make, movie
+from tests.workflows.command import warpzone
+from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
+from warpzone.formats.fm2 import read_movie
 from warpzone.mario import ram
 from warpzone.workflows.demonstrate import make_demonstrations
 from warpzone.workflows.games import MARIO
@@ -63,3 +66,14 @@ def test_an_episode_that_does_not_replay_is_refused(tmp_path):
         episode_to_movie(dataclasses.replace(episode, rewards=episode.rewards + 1))
     with pytest.raises(InputError, match="without a seed"):
         episode_to_movie(dataclasses.replace(episode, seed=None))
+
+
+def test_the_command_writes_the_best_game_and_overwrites_nothing(tmp_path):
+    demos, out = tmp_path / "demos", tmp_path / "game.fm2"
+    make_game = "demos", "make", "random", "--env", MARIO, "--full-game", "--set", "patience=5"
+    warpzone(*make_game, "--episodes", 3, "--out", demos)
+    episodes = load_demonstrations(demos).episodes
+    best = np.argmax([episode.rewards.sum() for episode in episodes])
+    assert f"episode {best + 1} " in warpzone("demos", "export", demos, "--out", out).out
+    assert "already exists" in warpzone("demos", "export", demos, "--out", out, "--episode", 1).err
+    assert np.array_equal(read_movie(out).buttons, episode_to_movie(episodes[best]).buttons)

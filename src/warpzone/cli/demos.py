@@ -1,6 +1,7 @@
 """`warpzone demos`."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,8 +17,14 @@ from warpzone.cli.game_options import (
     Tracks,
     parse_assignments,
 )
+from warpzone.errors import InputError
 
-app = typer.Typer(help="Make and inspect demonstrations.", no_args_is_help=True)
+app = typer.Typer(help="Make, import, export and inspect demonstrations.", no_args_is_help=True)
+
+
+class Format(StrEnum):
+    minari = "minari"
+    fm2 = "fm2"
 
 
 @app.command()
@@ -55,6 +62,91 @@ def make(
     demonstrations = demonstrate(demonstrator, out, episodes, seed, overrides)
     typer.echo(f"Added {episodes:,} to {out}, which now holds:")
     _print_summary(summarise(demonstrations))
+
+
+@app.command("import")
+def import_(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            help="FCEUX movies (.fm2, .zip), ML-Agents .demo files, or Minari folders or ids."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to add episodes to.")],
+    like: Annotated[
+        str | None,
+        typer.Option(help="For movies: a preset, a YAML file or an agent to take settings from."),
+    ] = None,
+    assignments: EnvSettings = None,
+    rom: Rom = None,
+    timing: Annotated[
+        str | None, typer.Option(help="For movies: ntsc, pal or pal-fceux, as in `replay`.")
+    ] = None,
+    env: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="For Minari: the environment, if the dataset names none."),
+    ] = None,
+    lag: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=1,
+            help="For .demo files: how many records late actions are. By default the file decides.",
+        ),
+    ] = None,
+) -> None:
+    """Turn other programs' recordings into demonstrations."""
+    from warpzone.workflows.demonstrate import summarise
+    from warpzone.workflows.exchange import ImportOptions, import_demonstrations
+
+    options = ImportOptions(like, parse_assignments(assignments), rom, timing, env, lag)
+    added = import_demonstrations(sources, out, options)
+    typer.echo(f"Added to {out}:")
+    _print_summary(summarise(added))
+
+
+@app.command()
+def export(
+    path: Annotated[Path, typer.Argument(help="A folder of demonstrations, or one of its files.")],
+    out: Annotated[
+        Path | None, typer.Option(help="An .fm2 file, or a new folder for a Minari dataset.")
+    ] = None,
+    dataset_id: Annotated[
+        str | None,
+        typer.Option("--id", help="In place of --out: an id in Minari's store, such as a/b-v0."),
+    ] = None,
+    kind: Annotated[
+        Format | None, typer.Option("--format", help="By default, fm2 if --out ends so.")
+    ] = None,
+    episode: Annotated[
+        int | None,
+        typer.Option(help="For a movie: which episode, from 1. By default, the best rewarded."),
+    ] = None,
+    rom: Rom = None,
+) -> None:
+    """Write demonstrations as a Minari dataset, or a game from power-on as an FCEUX movie."""
+    if (out is None) == (dataset_id is None):
+        raise InputError("give --out or --id, and not both")
+    names_movie = out is not None and out.suffix.lower() == ".fm2"
+    if kind == Format.fm2 or (kind is None and names_movie):
+        from warpzone.workflows.exchange import export_movie
+
+        if out is None:
+            raise InputError("--id is only for Minari; give --out FILE.fm2")
+        typer.echo(f"Wrote episode {export_movie(path, out, episode, rom):,} to {out}")
+        return
+    if episode is not None or rom:
+        raise InputError("--episode and --rom are only for movies")
+
+    from warpzone.demos.store import load_demonstrations
+    from warpzone.formats.minari_dataset import write_dataset, write_local_dataset
+
+    episodes = load_demonstrations(path).episodes
+    if out is None:
+        out = write_local_dataset(str(dataset_id), episodes)
+    else:
+        write_dataset(out, episodes)
+    typer.echo(f"Wrote {len(episodes):,} episodes to the Minari dataset {out}")
 
 
 @app.command()

@@ -40,13 +40,7 @@ def replay(
     if ram_file and ram_file.suffix != ".npy":
         raise InputError(f"cannot write {ram_file}: the name of a RAM file must end in .npy")
     movie = read_movie(path)
-    cartridge = read_rom(rom)
-    if movie.rom_md5 != cartridge.md5:
-        raise InputError(
-            f"{path} was recorded on {describe_revision(movie.rom_md5)}, "
-            f"but this is {describe_revision(cartridge.md5)}; give the other with --rom"
-        )
-    machine = machine_for(cartridge, _choose_timing(movie, timing))
+    machine = machine_for_movie(path, movie, rom, timing)
     # Playing costs little beside writing, so each output plays the movie for itself.
     if ram_file:
         _save_ram(ram_file, machine, movie)
@@ -57,6 +51,16 @@ def replay(
     memory = console["ram"]
     level = f"{int(memory[ram.WORLD]) + 1}-{int(memory[ram.STAGE]) + 1}"
     return Replay(len(movie.buttons), machine.timing, level, ram.score(memory))
+
+
+def machine_for_movie(path: Path, movie: Movie, rom: Path | None, timing: str | None) -> Machine:
+    cartridge = read_rom(rom)
+    if movie.rom_md5 != cartridge.md5:
+        raise InputError(
+            f"{path} was recorded on {describe_revision(movie.rom_md5)}, "
+            f"but this is {describe_revision(cartridge.md5)}; give the other with --rom"
+        )
+    return machine_for(cartridge, _choose_timing(movie, timing))
 
 
 def play_movie(machine: Machine, movie: Movie) -> Iterator[Record]:
