@@ -9,7 +9,7 @@ from warpzone.errors import InputError
 EXTRAS = {
     "atari": ["ale-py>=0.11"],
     "mario": ["gym-super-mario-bros>=7.4"],
-    "minari": ["minari[hdf5]>=0.6", "pillow>=10"],
+    "minari": ["minari[hdf5]>=0.6"],
     "mlagents": ["onnx>=1.17", "protobuf>=6"],
     "onnx": ["onnx>=1.17"],
     "ray": ["ray>=2.50"],

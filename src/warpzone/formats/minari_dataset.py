@@ -22,10 +22,9 @@ from warpzone.errors import InputError
 from warpzone.extras import needs_extra
 
 with needs_extra("minari"):
-    # Minari imports these two only once it opens a dataset.
+    # Minari imports h5py only once it opens a dataset.
     import h5py  # noqa: F401
     import minari
-    import PIL  # noqa: F401
     from minari.data_collector import EpisodeBuffer
     from minari.dataset.minari_storage import MinariStorage, is_image_space
     from minari.namespace import create_namespace, list_local_namespaces
