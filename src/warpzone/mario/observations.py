@@ -1,33 +1,38 @@
 """What an agent is shown."""
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from warpzone.compiled import Record, kernel
 from warpzone.mario.settings import MarioSettings
+from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
 from warpzone.nes.intrinsics import copy_bytes
 from warpzone.nes.picture import draw_colour, draw_grey
 from warpzone.nes.state import HEIGHT, WIDTH
 
-_KINDS = ("grey", "rgb", "ram")
-_GREY, _RGB, _RAM = range(3)
+_KINDS = ("grey", "rgb", "ram", "surroundings")
+_GREY, _RGB, _RAM, _SURROUNDINGS = range(4)
 VIEW = np.dtype([(name, np.int64) for name in ("kind", "size", "frame_stack", "show_actions")])
 
 
-def view_of(settings: MarioSettings) -> tuple[np.ndarray, tuple[int, ...]]:
-    """A `VIEW` array for `observe`, and the shape of what that fills."""
+def view_of(settings: MarioSettings) -> tuple[np.ndarray, Box]:
+    """A `VIEW` array for `observe`, and the space of what that fills."""
     kind = _KINDS.index(settings.observation)
     shapes = [(settings.frame_stack, settings.size, settings.size), (HEIGHT, WIDTH, 3), (0x800,)]
     view = (kind, settings.size, settings.frame_stack, settings.show_actions)
-    return np.array([view], VIEW), shapes[kind]
+    space = SURROUNDINGS if kind == _SURROUNDINGS else Box(0, 255, shapes[kind], np.uint8)
+    return np.array([view], VIEW), space
 
 
 @kernel
 def observe(
     game: Record, board: Record, view: Record, buttons: int, afresh: bool, out: np.ndarray
 ) -> None:
-    """Fill the flat array `out`. When `afresh`, earlier frames are forgotten."""
+    """Fill the bytes `out`. When `afresh`, earlier frames are forgotten."""
     if view.kind == _RAM:
         copy_bytes(game.console.ram[:], out)
+    elif view.kind == _SURROUNDINGS:
+        describe_surroundings(game, out.view(np.float32))
     elif view.kind == _RGB:
         draw_colour(game.console, board, out.reshape(HEIGHT, WIDTH, 3))
     else:

@@ -4,8 +4,10 @@ import numpy as np
 
 from warpzone.compiled import Record, kernel, random_unit
 from warpzone.mario import ram
+from warpzone.mario.cells import UNKNOWN, distance_left
 from warpzone.mario.settings import MAX_FRAME_STACK, Reward
 from warpzone.nes.console import run_frame
+from warpzone.nes.intrinsics import copy_bytes
 from warpzone.nes.state import CONSOLE
 
 # What a step led to
@@ -14,13 +16,14 @@ NOTHING, CLEARED, DIED, WARPED, STALLED, DRILLED = range(6)
 BUTTON_LOG_FRAMES = 4096
 _LONGEST_CUT_SCENE = 4000
 _LONGEST_STRIDE = 16  # pixels in a frame; any more is a pipe or a maze loop moving Mario
+_LONGEST_GAIN = 64  # pixels in a step; any more is a pipe
 _LAST_LEVEL = 31
 _SAVES, _FRAMES_BETWEEN_SAVES = 3, 32
-_DRILL_FRAMES = 160
 
 RULES = np.dtype(
     [
         *[(name, np.float64) for name in ("sticky", "practice", "drills")],
+        *[(name, np.float64) for name in ("route_starts", "variety")],
         *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
         ("reward", [(name, np.float64) for name in Reward.model_fields]),
     ],
@@ -47,6 +50,9 @@ GAME = np.dtype(
         ("saves", CONSOLE, _SAVES),  # recent moments to practise from, oldest first
         ("button_log", np.uint8, BUTTON_LOG_FRAMES),  # a ring, by frame number
         ("frames", np.uint8, MAX_FRAME_STACK * 84 * 84),  # a ring of grey frames
+        ("nearest", np.int64),  # the least distance left in this life, when guided
+        ("last_screen_left", np.int64),  # as they were a step ago
+        ("last_sprites", np.uint8, 256),
     ],
     align=True,
 )
@@ -65,29 +71,12 @@ def begin_episode(game: Record, board: Record, rules: Record, start: Record, idl
 
 
 @kernel
-def begin_practice(game: Record, board: Record, rules: Record) -> bool:
-    """Perhaps begin the next episode shortly before a failure. Says whether it did."""
-    if rules.full_game or game.outcome == NOTHING:
-        return False
-    just_failed = game.outcome in (DIED, STALLED) and not game.drill_frames_left
-    if just_failed:
-        game.weak_spot, game.has_failed = game.saves[0], 1
-    game.has_cleared |= game.outcome == CLEARED
-    # Once failures are rare, whole runs teach little, and short drills teach more.
-    drill = game.has_cleared and game.has_failed and rules.drills > 0
-    chance = rules.drills if drill else rules.practice * just_failed
-    if chance == 0 or random_unit(game) >= chance:
-        return False
-    begin_episode(game, board, rules, game.weak_spot, False)
-    game.practising, game.drill_frames_left = 1, _DRILL_FRAMES if drill else 0
-    return True
-
-
-@kernel
 def _begin_life(game: Record) -> None:
     game.level = ram.level(game.console.ram)
     game.x = ram.x_position(game.console.ram)
     game.furthest[:] = 0
+    game.nearest = UNKNOWN
+    _keep_sprites(game)
     game.steps_without_gain = 0
     game.frames_to_next_save = _FRAMES_BETWEEN_SAVES
     for slot in range(_SAVES):
@@ -95,9 +84,15 @@ def _begin_life(game: Record) -> None:
 
 
 @kernel
-def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple[float, bool]:
-    """Returns the reward and whether the episode is over for good. Sets `game.outcome`."""
+def play_step(
+    game: Record, board: Record, rules: Record, distances: np.ndarray, buttons: int
+) -> tuple[float, bool]:
+    """Returns the reward and whether the episode is over for good. Sets `game.outcome`.
+
+    `distances` is a table for `distance_left`. If it is empty, progress is measured by x.
+    """
     memory = game.console.ram
+    _keep_sprites(game)
     score_before = ram.score(memory)
     gain, outcome = 0, NOTHING
     for _ in range(rules.frame_skip):
@@ -108,6 +103,8 @@ def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple
             outcome = _skip_cut_scene(game, board, True)
             game.x = ram.x_position(memory)
             break
+    if len(distances):
+        gain = _way_gained(game, distances) if outcome == NOTHING else 0
 
     game.levels_cleared += outcome == CLEARED
     over = outcome != NOTHING
@@ -137,6 +134,8 @@ def play_step(game: Record, board: Record, rules: Record, buttons: int) -> tuple
         reward += pay.clear
     elif outcome == DIED or (outcome == WARPED and over):
         reward += pay.death
+    elif outcome == STALLED:
+        reward += pay.stall
     return reward, over
 
 
@@ -157,6 +156,20 @@ def _new_ground(game: Record) -> int:
     gain = max(0, game.x - max(before, game.furthest[area]))
     game.furthest[area] = max(game.furthest[area], game.x)
     return gain
+
+
+@kernel
+def _way_gained(game: Record, distances: np.ndarray) -> int:
+    """Pixels just gained on the way to the end. A wrong turn in a maze gains none."""
+    before = game.nearest
+    game.nearest = min(before, distance_left(distances, game.console.ram))
+    return min(before - game.nearest, _LONGEST_GAIN) if before < UNKNOWN else 0
+
+
+@kernel
+def _keep_sprites(game: Record) -> None:
+    game.last_screen_left = ram.screen_left(game.console.ram)
+    copy_bytes(game.console.ram[ram.SPRITES :], game.last_sprites[:])
 
 
 @kernel

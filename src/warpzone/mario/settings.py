@@ -27,6 +27,8 @@ class Reward(Settings):
     """For the flag or the axe. It must outweigh the ground on the way to a warp zone."""
     death: float = -1.0
     """For a lost life, or for leaving a single level by a warp."""
+    stall: float = 0.0
+    """For running out of `patience`."""
     step: float = -0.002
     """For each step."""
 
@@ -43,8 +45,9 @@ class MarioSettings(Settings):
     """Snapshot files to start episodes from, instead of `levels`."""
     actions: str | list[str | list[str]] = "simple"
     """The name of an action set, or a list of button combinations."""
-    observation: Literal["grey", "rgb", "ram"] = "grey"
-    """Grey is [frame_stack, size, size], oldest first; rgb is [240, 256, 3]; ram is [2048]."""
+    observation: Literal["grey", "rgb", "ram", "surroundings"] = "grey"
+    """Grey is [frame_stack, size, size], oldest first; rgb is [240, 256, 3]; ram is [2048].
+    Surroundings is a float vector of the blocks and sprites around Mario, read from RAM."""
     size: Literal[84, 42] = 84
     frame_stack: int = Field(4, ge=1, le=MAX_FRAME_STACK)
     show_actions: bool = False
@@ -63,6 +66,12 @@ class MarioSettings(Settings):
     """The chance that the episode after a failure starts shortly before that failure."""
     drills: float = Field(default=0.0, ge=0, lt=1)
     """After a first clear: the chance that an episode is a short retry of the last failure."""
+    guided: bool = False
+    """Measure new ground by the way left to the end, which search finds, instead of by x."""
+    route_starts: float = Field(default=0.0, ge=0, le=1)
+    """The chance that an episode starts somewhere along the route that search finds."""
+    variety: float = Field(default=0.0, ge=0, le=1)
+    """The chance that an episode starts as a life in a long game might, big or at a checkpoint."""
     rom: PathText | None = None
     """The ROM. By default: `WARPZONE_ROM`, then the file of gym-super-mario-bros."""
 

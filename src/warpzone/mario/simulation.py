@@ -12,7 +12,10 @@ from warpzone.envs import checked_env_count
 from warpzone.errors import InputError
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
+from warpzone.mario.guide import Guide, guide_for
+from warpzone.mario.levels import LEVELS
 from warpzone.mario.observations import observe, view_of
+from warpzone.mario.practice import begin_practice
 from warpzone.mario.rom import read_rom
 from warpzone.mario.rules import (
     CLEARED,
@@ -23,12 +26,12 @@ from warpzone.mario.rules import (
     STALLED,
     WARPED,
     begin_episode,
-    begin_practice,
     play_step,
 )
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.snapshot import Snapshot
 from warpzone.mario.starts import level_start, machine_for
+from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
 from warpzone.nes.state import CONSOLE
 
 _INFO = (
@@ -47,13 +50,22 @@ class MarioSimulation:
         self.steps_per_second = self.machine.timing.frames_per_second / settings.frame_skip
         self._buttons = np.array(action_buttons(settings.actions))
         self.action_space: Any = gym.spaces.Discrete(len(self._buttons))
-        self._view, shape = view_of(settings)
-        self.observation_space: Any = gym.spaces.Box(0, 255, shape, np.uint8)
+        self._view, self.observation_space = view_of(settings)
         self._rules = np.zeros(1, RULES)
         for name in RULES.names or ():
             value = getattr(settings, name)
             self._rules[name] = tuple(value.model_dump().values()) if name == "reward" else value
         self._starts = self._consoles(settings.snapshots)
+        self._distances, self._waypoints = self._guide()
+
+    def _guide(self) -> Guide:
+        settings = self.settings
+        guide = Guide(np.zeros(0, np.int64), np.zeros(0, CONSOLE))
+        if settings.guided or settings.route_starts or settings.variety:
+            begun = sorted({LEVELS[ram.level(start["ram"])] for start in self._starts})
+            levels = LEVELS if settings.full_game else begun
+            guide = guide_for(self.machine, levels, self._buttons.tolist(), settings.frame_skip)
+        return guide if settings.guided else guide._replace(distances=guide.distances[:0])
 
     def _consoles(self, snapshots: list[Any]) -> np.ndarray:
         loaded = [one if isinstance(one, Snapshot) else Snapshot.load(one) for one in snapshots]
@@ -65,18 +77,17 @@ class MarioSimulation:
         if unknown := set(options) - {"snapshot"}:
             raise InputError(f"unknown reset option {unknown.pop()!r}; known: snapshot")
         starts = self._consoles([options["snapshot"]]) if options else self._starts
-        if options:
-            self.states["outcome"][which] = NOTHING  # so that practice does not take its place
         # Idling at a level's start is harmless, but in the middle of a jump it is not.
         idle = not (options or self.settings.snapshots)
         shared = self.machine.boards, self._rules, self._view
-        _reset(self.states, *shared, starts, idle, which, obs.reshape(len(obs), -1))
+        choices = starts, self._waypoints, idle, not options
+        _reset(self.states, *shared, *choices, which, _bytes_of(obs))
 
     def step(self, actions: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, ...]:
         count = len(actions)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
-        shared = self.machine.boards, self._rules, self._view
-        arguments = self.states, *shared, self._buttons[actions], obs.reshape(count, -1), *results
+        shared = self.machine.boards, self._rules, self._view, self._distances
+        arguments = self.states, *shared, self._buttons[actions], _bytes_of(obs), *results
         if count == 1:
             _step_one(0, *arguments)
         else:
@@ -90,11 +101,27 @@ class MarioSimulation:
         flags = {name: info[name].astype(bool) for name in _FLAGS}
         return info | flags | {"status": _POWERS[info["status"]]}
 
+    def surroundings(self) -> np.ndarray:
+        """What `observation="surroundings"` would show now, for a teacher."""
+        described = np.empty((len(self.states), *SURROUNDINGS.shape), np.float32)
+        _describe_all(self.states, described)
+        return described
+
     def render(self, index: int) -> np.ndarray:
         return self.machine.picture(self.states[index]["console"])
 
     def snapshot(self, index: int) -> Snapshot:
         return Snapshot(self.states[index]["console"].copy(), self.machine.cartridge.md5)
+
+
+def _bytes_of(obs: np.ndarray) -> np.ndarray:
+    return obs.reshape(len(obs), -1).view(np.uint8)
+
+
+@kernel
+def _describe_all(games: np.ndarray, described: np.ndarray) -> None:
+    for index in range(len(games)):
+        describe_surroundings(games[index], described[index])
 
 
 @kernel
@@ -104,13 +131,15 @@ def _reset(
     rules: np.ndarray,
     views: np.ndarray,
     starts: np.ndarray,
+    waypoints: np.ndarray,
     idle: bool,
+    may_practise: bool,
     which: np.ndarray,
     obs: np.ndarray,
 ) -> None:
     for index in which:
         game = games[index]
-        if not begin_practice(game, boards[0], rules[0]):
+        if not (may_practise and begin_practice(game, boards[0], rules[0], waypoints)):
             start = starts[int(random_unit(game) * len(starts))]
             begin_episode(game, boards[0], rules[0], start, idle)
         observe(game, boards[0], views[0], 0, True, obs[index])
@@ -123,6 +152,7 @@ def _step_one(
     boards: np.ndarray,
     rules: np.ndarray,
     views: np.ndarray,
+    distances: np.ndarray,
     buttons: np.ndarray,
     obs: np.ndarray,
     reward: np.ndarray,
@@ -130,7 +160,9 @@ def _step_one(
     truncated: np.ndarray,
 ) -> None:
     game = games[index]
-    reward[index], terminated[index] = play_step(game, boards[0], rules[0], buttons[index])
+    reward[index], terminated[index] = play_step(
+        game, boards[0], rules[0], distances, buttons[index]
+    )
     truncated[index] = game.outcome in (STALLED, DRILLED)
     # In a full game, a new level or life must look as it does at the start of an episode.
     new_life = game.outcome != NOTHING and not (terminated[index] or truncated[index])
@@ -143,6 +175,7 @@ def _step_all(
     boards: np.ndarray,
     rules: np.ndarray,
     views: np.ndarray,
+    distances: np.ndarray,
     buttons: np.ndarray,
     obs: np.ndarray,
     reward: np.ndarray,
@@ -156,6 +189,7 @@ def _step_all(
             boards,
             rules,
             views,
+            distances,
             buttons,
             obs,
             reward,

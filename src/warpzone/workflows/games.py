@@ -31,7 +31,10 @@ _GAMES = {
         MarioSettings,
         "flag_get",
         "clear_rate",
-        training_only=("practice", "drills", "patience", "snapshots", "rom"),
+        training_only=(
+            *("practice", "drills", "route_starts", "variety", "snapshots"),
+            *("patience", "guided", "rom"),
+        ),
         measuring={"sticky": 0.25, "noop_max": 30},
     ),
     KART: Game(KartSettings, "finished", "finish_rate"),

@@ -18,9 +18,8 @@ def validate(agent: Agent, config: Config, steps_trained: int) -> tuple[dict[str
     settings, game = config.validation, game_of(config.env_id)
     assert settings is not None
     # Patience stays on: an agent that is stuck has failed, and waiting for the clock is slow.
-    overrides: dict[str, Any] = {
-        key: config.env[key] for key in ("patience", "rom") if key in game.training_only
-    }
+    kept = ("patience", "guided", "rom")
+    overrides: dict[str, Any] = {key: config.env[key] for key in kept if key in game.training_only}
     seed = stream_seed(VALIDATION, config.seed, steps_trained)
     if settings.steps:
         return _play_steps(agent, settings.steps, seed, overrides), False

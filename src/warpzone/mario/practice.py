@@ -1,0 +1,71 @@
+"""Starts that only training uses: before a failure, along a route, and deep in a long game."""
+
+import numpy as np
+
+from warpzone.compiled import Record, kernel, random_unit
+from warpzone.mario import ram
+from warpzone.mario.rules import CLEARED, DIED, NOTHING, STALLED, begin_episode
+from warpzone.nes.console import run_frame
+
+_DRILL_FRAMES = 160
+_FRAMES_TO_LOSE_A_LIFE = 3
+
+
+@kernel
+def begin_practice(game: Record, board: Record, rules: Record, waypoints: np.ndarray) -> bool:
+    """Perhaps begin the next episode elsewhere than at a real start. Says whether it did."""
+    if rules.full_game:
+        return False
+    if game.outcome == NOTHING or not _begin_retry(game, board, rules):
+        if rules.route_starts + rules.variety == 0:
+            return False
+        waypoint = waypoints[int(random_unit(game) * len(waypoints))]
+        draw = random_unit(game)
+        if draw < rules.route_starts:
+            begin_episode(game, board, rules, waypoint, False)
+        elif draw < rules.route_starts + rules.variety:
+            _begin_varied_life(game, board, rules, waypoint)
+        else:
+            return False
+    game.practising = 1
+    return True
+
+
+@kernel
+def _begin_retry(game: Record, board: Record, rules: Record) -> bool:
+    just_failed = game.outcome in (DIED, STALLED) and not game.drill_frames_left
+    if just_failed:
+        game.weak_spot, game.has_failed = game.saves[0], 1
+    game.has_cleared |= game.outcome == CLEARED
+    # Once failures are rare, whole runs teach little, and short drills teach more.
+    drill = game.has_cleared and game.has_failed and rules.drills > 0
+    chance = rules.drills if drill else rules.practice * just_failed
+    if chance == 0 or random_unit(game) >= chance:
+        return False
+    begin_episode(game, board, rules, game.weak_spot, False)
+    game.drill_frames_left = _DRILL_FRAMES if drill else 0
+    return True
+
+
+@kernel
+def _begin_varied_life(game: Record, board: Record, rules: Record, waypoint: Record) -> None:
+    """Lose a life there, so that the game itself picks the level's start or its checkpoint."""
+    game.console = waypoint
+    memory = game.console.ram
+    memory[ram.PLAYER_STATE] = ram.LOSING_LIFE
+    for _ in range(_FRAMES_TO_LOSE_A_LIFE):
+        run_frame(game.console, board, 0)
+    memory[ram.POWER] = max(0, _below(game, 4) - 1)
+    memory[ram.IS_SMALL] = memory[ram.POWER] == 0
+    memory[ram.COINS] = _below(game, 100)
+    memory[ram.COIN_DIGITS], memory[ram.COIN_DIGITS + 1] = divmod(memory[ram.COINS], 10)
+    for digit in range(1, 6):
+        memory[ram.SCORE_DIGITS + digit] = _below(game, 10)
+    memory[ram.FRAME_COUNTER], memory[ram.TIMER_PHASE] = _below(game, 256), _below(game, 18)
+    memory[ram.RANDOM] = _below(game, 256) | 2  # a register of zeros would stay so
+    begin_episode(game, board, rules, game.console, False)
+
+
+@kernel
+def _below(game: Record, limit: int) -> int:
+    return int(random_unit(game) * limit)
