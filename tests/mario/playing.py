@@ -24,7 +24,7 @@ _EVERY_ACTION = [[button.name for button in Button(bits) & _PLAYING] for bits in
 
 
 def make(**settings):
-    return gym.make("warpzone/Mario-v0", rom=rom_path(), **settings).unwrapped
+    return gym.make("warpzone/Mario-v0", **{"rom": rom_path()} | settings).unwrapped
 
 
 def make_vec(num_envs, **settings):

@@ -16,7 +16,7 @@ from warpzone.errors import InputError
 from warpzone.spaces import space_from_tree, space_to_tree
 from warpzone.storage import Archive
 
-Source = Literal["person", "scripted", "agent", "random", "imported"]
+Source = Literal["person", "scripted", "agent", "random", "search", "imported"]
 
 _ARCHIVE = Archive("demonstration", version=1)
 MAX_FRAME_BYTES = 8 * 2**30

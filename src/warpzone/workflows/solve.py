@@ -83,7 +83,7 @@ def _win(settings: dict[str, Any], levels: Sequence[str], seed: int, on_win: OnW
         action_buttons(simulation.settings.actions),
         simulation.settings.frame_skip,
     )
-    recorder = Recorder(_environment(env, settings), "agent", 0, env.reset(seed=0)[0])
+    recorder = Recorder(_environment(env, settings), "search", 0, env.reset(seed=0)[0])
     for level in levels:
         search = Search(simulation.machine, env.snapshot().console, buttons, frame_skip, seed)
         route = search.win(_TRIES_PER_CELL)
