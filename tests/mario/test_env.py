@@ -176,7 +176,14 @@ def test_the_background_is_right_after_many_resets():
 
 def test_action_sets():
     sizes = {name: len(set(action_buttons(name))) for name in ACTION_SETS}
-    assert sizes == {"right_only": 5, "simple": 7, "complex": 12, "paper": 15, "runner": 4}
+    assert sizes == {
+        "right_only": 5,
+        "simple": 7,
+        "complex": 12,
+        "paper": 15,
+        "runner": 4,
+        "explorer": 7,
+    }
     assert action_buttons(["NOOP", "right + a", ["left", "B"]]) == [0, 0x81, 0x42]
 
 

@@ -3,19 +3,20 @@
 import numpy as np
 import pytest
 
-from tests.mario.playing import Player, make, make_vec, movie_snapshot
+from tests.mario.playing import Player, machine, make, make_vec, movie_snapshot
 from tests.workflows.command import warpzone
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.formats.fm2 import read_movie
 from warpzone.mario import ram, search
+from warpzone.mario.actions import action_buttons
 from warpzone.mario.cells import UNKNOWN, cell_of, distance_left, distance_table
+from warpzone.mario.starts import level_start
 from warpzone.workflows import solve as solving
 from warpzone.workflows.replay import play_movie
 from warpzone.workflows.solve import solve
 
 pytestmark = pytest.mark.needs_rom
-RUN = 1
 
 
 @pytest.fixture(autouse=True)
@@ -81,24 +82,23 @@ def test_a_distance_is_found_by_its_cell_and_no_other():
     assert (distance_left(table, here), distance_left(table, there)) == (320, UNKNOWN)
 
 
-def pay_between(env, row, start, end):
-    """Carry Mario along a corridor of 4-4, and add up what that earns."""
-    env.reset(seed=0)
-    memory = env.simulation.states[0]["console"]["ram"]
-    total = 0
-    while (x := ram.x_position(memory)) < end:
-        memory[[ram.Y_IN_SCREEN, ram.Y_SPEED, ram.FLIGHT, ram.INJURY_TIMER]] = row, 0, 0, 2
-        total += env.step(RUN)[1] * (x >= start)
-    return total
-
-
 def test_in_a_maze_only_the_right_corridor_pays():
-    settings = {"levels": "4-4", "actions": "explorer", "reward": {"step": 0}}
-    upper, lower = 64, 176
-    guided, plain = make(guided=True, **settings), make(**settings)
-    assert pay_between(plain, lower, 500, 900) == pytest.approx(2.5, abs=0.1)
-    assert pay_between(guided, lower, 500, 900) == 0
-    assert pay_between(guided, upper, 500, 900) == pytest.approx(2.5, abs=0.3)
+    env = make(levels="4-4", actions="explorer", guided=True, reward={"step": 0, "clear": 0})
+    (episode,) = solve("4-4", set={"observation": "ram"})
+    upper_steps = [ram.x_position(obs) < 900 for obs in episode.observations].index(False)
+    env.reset(seed=0)
+    assert sum(env.step(action)[1] for action in episode.actions[:upper_steps]) > 5
+
+    # A route that takes the lower corridor, which the maze sends back to its start.
+    maze = search.Search(machine(), level_start(machine(), "4-4"), action_buttons("explorer"), 4, 0)
+    maze.win(2)
+    cells = maze._cells
+    (wrong, *_) = np.flatnonzero((cells["x"] == 900 // 16) & (cells["y"] == 176 // 16))
+    env.reset(seed=0)
+    route = maze._routes[wrong, : int(maze._tallies["steps"][wrong])]
+    steps = [env.step(int(action)) for action in route]
+    assert steps[-1][4]["x_pos"] > 890
+    assert sum(reward for _, reward, *_, info in steps if info["x_pos"] > 500) == 0
 
 
 def test_route_starts_cover_the_level_and_are_marked_as_practice():

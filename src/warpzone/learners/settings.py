@@ -162,3 +162,14 @@ class PPOSettings(LearnerSettings):
     """Outside training, below 1 favours the likeliest actions, and 0 always takes them."""
     bc: CloningSettings | None = None
     gail: GAILSettings | None = None
+
+
+class DistilSettings(Settings):
+    """With these, PPO's network learns from a teacher and not from rewards."""
+
+    teacher: str
+    """A PPO agent with the same actions."""
+    temperature: float = Field(default=1.0, gt=0)
+    """Below 1, the teacher's advice favours its likeliest actions."""
+    teacher_share: Schedule = Ramp(start=1.0, end=0.0, share=0.2)
+    """The share of the environments in which the teacher plays, and not the pupil."""

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,15 @@ from warpzone.errors import InputError
 from warpzone.learners.agent import Agent
 from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Examples
+from warpzone.learners.distil import Distiller
 from warpzone.learners.dqn import DQN
 from warpzone.learners.networks import ActorCritic, QNetwork, calibrate
 from warpzone.learners.ppo import PPO
 from warpzone.workflows.agents import load_agent
 from warpzone.workflows.config import Config
 from warpzone.workflows.episodes import TRAINING, stream_seed
-from warpzone.workflows.games import playing_settings
+from warpzone.workflows.games import MARIO, playing_settings
+from warpzone.workflows.trainer import Learner
 
 _CALIBRATION_STEPS = 4096
 _log = logging.getLogger(__name__)
@@ -43,7 +46,7 @@ class _Unplayed(VectorEnv[Any, Any, Any]):
         return create_empty_array(self.single_observation_space), {}
 
 
-def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[DQN | PPO, Agent]:
+def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[Learner, Agent]:
     """The learner, and the agent that its weights are handed to."""
     seed = stream_seed(TRAINING, config.seed)
     rng = np.random.default_rng(seed)
@@ -74,6 +77,10 @@ def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[DQN | 
     if config.dqn and isinstance(network, QNetwork):
         return DQN(arena, network, config.dqn, rng), agent
     assert config.ppo and isinstance(network, ActorCritic)
+    if config.distil:
+        teacher, view = _teacher(config.distil.teacher, agent, arena)
+        teacher.to(_device(config.device))
+        return Distiller(arena, network, teacher, view, config.ppo, config.distil, rng), agent
     return PPO(arena, network, config.ppo, rng, examples), agent
 
 
@@ -85,18 +92,40 @@ def _device(name: str) -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def _teacher(name: str, pupil: Agent, arena: Arena) -> tuple[ActorCritic, Callable[[], np.ndarray]]:
+    """Its network, and a way to see the pupil's games as it does."""
+    teacher = load_agent(name)
+    network = teacher.network if isinstance(teacher, Agent) else None
+    if not isinstance(network, ActorCritic) or network.value_head.out_features > 1:
+        raise InputError(f"{teacher.source} cannot teach: that takes PPO without gail")
+    assert isinstance(teacher, Agent)
+    if teacher.env_id == MARIO and teacher.env_settings.get("observation") == "surroundings":
+        _check_alike(
+            teacher, pupil, apart_from=("observation", "size", "frame_stack", "show_actions")
+        )
+        return network, arena.env.simulation.surroundings  # type: ignore[attr-defined]
+    _check_alike(teacher, pupil)
+    return network, lambda: arena.obs
+
+
+def _check_alike(other: Agent, agent: Agent, apart_from: tuple[str, ...] = ()) -> None:
+    """Refuse an agent to which observations or actions mean something else."""
+    for what in ("env_id", "observation_space", "action_space"):
+        theirs, ours = getattr(other, what), getattr(agent, what)
+        if theirs != ours and what.removesuffix("_space") not in apart_from:
+            raise InputError(
+                f"{other.source} has the {what.replace('_', ' ')} {theirs}, but this run has {ours}"
+            )
+    settings = other.env_settings | {name: agent.env_settings[name] for name in apart_from}
+    if differences := setting_differences(agent.env_id, settings, agent.env_settings):
+        raise InputError(f"{other.source} was trained with {'; '.join(differences)}")
+
+
 def _take_weights(agent: Agent, name: str) -> None:
     teacher = load_agent(name)
     if not isinstance(teacher, Agent):
         raise InputError(f"{teacher.source} has no weights to start from")
-    for what in ("env_id", "observation_space", "action_space"):
-        if getattr(teacher, what) != getattr(agent, what):
-            raise InputError(
-                f"{teacher.source} has the {what.replace('_', ' ')} {getattr(teacher, what)}, "
-                f"but this run has {getattr(agent, what)}"
-            )
-    if differences := setting_differences(agent.env_id, teacher.env_settings, agent.env_settings):
-        raise InputError(f"{teacher.source} was trained with {'; '.join(differences)}")
+    _check_alike(teacher, agent)
     theirs, ours = teacher.network.state_dict(), agent.network.state_dict()
     # A critic can be learned again, such as when GAIL adds a second reward.
     fitting = {k: v for k, v in theirs.items() if k in ours and v.shape == ours[k].shape}

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from warpzone.errors import InputError
 from warpzone.formats import mlagents_config
-from warpzone.learners.settings import DQNSettings, PPOSettings
+from warpzone.learners.settings import DistilSettings, DQNSettings, PPOSettings
 from warpzone.runs.folder import read_config
 from warpzone.settings import Settings
 from warpzone.trees import merged
@@ -38,6 +38,16 @@ class OwnDemoSettings(Settings):
     mistake_rate: float = Field(default=0.0, ge=0, le=1)
 
 
+class Stage(Settings):
+    """A run that comes first, to make an agent that a later one starts from or learns from."""
+
+    name: str = Field(pattern=r"^[a-z0-9-]{1,40}$")
+    share: float = Field(gt=0, lt=1)
+    """Of the whole budget."""
+    settings: dict[str, Any] = Field(default={})
+    """Where it differs from the last stage."""
+
+
 class Config(Settings):
     description: str = ""
     notes: list[str] = Field(default=[])
@@ -64,6 +74,8 @@ class Config(Settings):
     own_demos: OwnDemoSettings | None = None
     dqn: DQNSettings | None = None
     ppo: PPOSettings | None = None
+    distil: DistilSettings | None = None
+    stages: list[Stage] = Field(default=[], max_length=16)
 
     @model_validator(mode="before")
     @classmethod
@@ -83,6 +95,14 @@ class Config(Settings):
             raise ValueError("bc and gail need demonstrations: give --demos")
         if self.demos and not self.imitates:
             raise ValueError("nothing here learns from --demos; add --set bc={} or --set gail={}")
+        if self.distil and (self.dqn or self.imitates):
+            raise ValueError("distil needs ppo, without bc or gail")
+        if self.stages and self.imitates:
+            raise ValueError("a recipe in stages cannot have demonstrations")
+        if sum(stage.share for stage in self.stages) >= 1:
+            raise ValueError("the shares of the stages leave no budget for the last")
+        if len({stage.name for stage in self.stages}) < len(self.stages):
+            raise ValueError("two stages have one name")
         return self
 
     @property

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any
 from warpzone.any_env import Preparation, is_registered
 from warpzone.demos.environment import Environment
 from warpzone.demos.store import EpisodeWriter, load_demonstrations
-from warpzone.errors import InputError
+from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
 from warpzone.trees import merged
 from warpzone.workflows.config import Config, read_recipe, with_changes
 from warpzone.workflows.episodes import TRAINING, stream_seed
 from warpzone.workflows.games import MARIO, env_overrides, game_of, playing_settings
+from warpzone.workflows.stages import earlier_stages, last_stage
 
 if TYPE_CHECKING:
     from warpzone.workflows.trainer import Report, Trainer
@@ -77,6 +78,12 @@ def train(
         run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
         run.check_unused()
         _check_rom(config)
+        if config.stages:
+            list(earlier_stages(run, config))  # refuse a bad one before any has begun
+            with run.locked():
+                run.check_unused()
+                run.write_config(config.as_dict())
+            return resume(run, on_report=on_report)
 
         lessons = lessons or _make_demos(config, Path(scratch))
         trainer = _trainer(run, config, lessons, resuming=False)
@@ -113,12 +120,17 @@ def resume(
     _check_rom(config)
     with run.locked():
         saved = run.checkpoint_file.exists()
+        if config.stages and not saved:
+            run.write_config(config.as_dict())
+            _train_earlier_stages(run, config, device=device, rom=rom, on_report=on_report)
+            began = time.monotonic()
         trainer = _trainer(run, config, run.demos_folder if config.imitates else None, saved)
         if saved:
             trainer.load_checkpoint()
         if budget and trainer.reached_goal:  # more is wanted, so the goal must not end it again
             trainer.reached_goal = False
-            config = trainer.config = with_changes(config.as_dict(), {"validation.stop_at": None})
+            config = with_changes(config.as_dict(), {"validation.stop_at": None})
+            trainer.config = last_stage(run, config)
         if saved and trainer.is_finished:
             spent = f"{trainer.steps:,} steps and {trainer.seconds / 60:.1f} minutes"
             if budget:
@@ -126,9 +138,24 @@ def resume(
             _log.info("%s finished after %s. --steps or --minutes extends it.", run.path, spent)
             return run
         run.write_config(config.as_dict())
-        _log.info("Resuming %s from step %s.", run.path, f"{trainer.steps:,}")
+        if saved:
+            _log.info("Resuming %s from step %s.", run.path, f"{trainer.steps:,}")
+        else:
+            _log.info("Training on %s into %s.", config.env_id, run.path)
         trainer.train(began, on_report)
     return run
+
+
+def _train_earlier_stages(run: Run, config: Config, **options: Any) -> None:
+    stages = list(earlier_stages(run, config))
+    begun = sum(stage.config_file.exists() for stage, _ in stages)
+    for stage, own in stages[max(0, begun - 1) :]:
+        if not stage.config_file.exists():
+            stage.write_config(own.as_dict())
+        try:
+            resume(stage, **options)
+        except Stopped:
+            raise Stopped(run.path) from None
 
 
 def _as_ours(demos: Path, scratch: Path) -> Path:
@@ -215,4 +242,5 @@ def _trainer(run: Run, config: Config, demos: Path | None, resuming: bool) -> "T
     from warpzone.workflows.assembly import assemble
     from warpzone.workflows.trainer import Trainer
 
-    return Trainer(run, config, *assemble(config, demos, resuming))
+    own = last_stage(run, config)
+    return Trainer(run, own, *assemble(own, demos, resuming))

@@ -12,6 +12,7 @@ import torch
 
 from warpzone.errors import InputError, Stopped
 from warpzone.learners.agent import Agent
+from warpzone.learners.distil import Distiller
 from warpzone.learners.dqn import DQN
 from warpzone.learners.optimiser import Diverged
 from warpzone.learners.ppo import PPO
@@ -22,6 +23,7 @@ from warpzone.runs.metrics import MetricsLog
 from warpzone.workflows.config import Config
 from warpzone.workflows.validation import summarise, validate
 
+Learner = DQN | PPO | Distiller
 _WORK_PER_CHECKPOINT = 25  # times as long as the last one took
 _log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ class Report(NamedTuple):
 class Trainer(Stateful):
     saved = ("learner", "averaged", "seconds", "metrics_bytes", "sums", "counts", "reached_goal")
 
-    def __init__(self, run: Run, config: Config, learner: DQN | PPO, agent: Agent) -> None:
+    def __init__(self, run: Run, config: Config, learner: Learner, agent: Agent) -> None:
         self._run, self.config, self._agent = run, config, agent
         self.learner, self.averaged = learner, agent.network
         self.seconds = 0.0
