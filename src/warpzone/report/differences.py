@@ -49,8 +49,10 @@ def _text(value: Any) -> str:
         if not value.get("steps") and value.get("share", 1) != 1:
             span = f"{_text(value['share'])} of the run"
         return f"{_text(value['start'])} to {_text(value['end'])} over {span}"
-    if value is None or isinstance(value, bool | dict):
-        return "off" if value is None or value is False else "on"
+    if value is None or value is False or value == []:
+        return "off"
+    if value is True or isinstance(value, dict):
+        return "on"
     if isinstance(value, list):
         return ", ".join(f"[{_text(v)}]" if isinstance(v, list) else _text(v) for v in value)
     return f"{value:,.12g}" if isinstance(value, int | float) else str(value)

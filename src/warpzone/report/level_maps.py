@@ -69,6 +69,7 @@ def _area_charts(
             for index, own in failures.items()
         ]
         image = {"source": _png_url(folded), "x": 0, "y": 0, "sizex": width, "sizey": height}
+        image["opacity"] = 0.7  # so that the marks stand out
         axis = {"visible": False, "constrain": "domain"}
         drawn = figure(
             traces,

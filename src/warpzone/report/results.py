@@ -126,4 +126,6 @@ def _number(key: str, seeds: Sequence[Figures]) -> Number | None:
     own = seeds[0].get(f"{key}_interval") if len(seeds) == 1 else None
     interval = (max(low, 0.0) if key != "reward" else low, high) if count > 1 else own
     remark = f"{count} of {len(seeds)} seeds" if count < len(seeds) else ""
+    if count > 1 and np.isclose(low, high):  # an interval of no width would claim too much
+        interval, remark = None, remark or "in every seed"
     return Number(mean, _COLUMNS[key][1], interval if isinstance(interval, tuple) else None, remark)

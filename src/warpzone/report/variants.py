@@ -14,7 +14,7 @@ from warpzone.runs.result import Result, read_result
 from warpzone.runs.study import StudyFolder
 
 MAX_RUNS = 10_000
-_BESIDE_THE_POINT = {"seed", "description", "checkpoint_seconds", "rom"}
+_BESIDE_THE_POINT = {"seed", "description", "notes", "checkpoint_seconds", "rom"}
 
 
 @dataclass

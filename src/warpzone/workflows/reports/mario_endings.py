@@ -21,7 +21,7 @@ class NotingEndings(VectorWrapper):
         self._playing = np.ones(env.num_envs, bool)
 
     def step(self, actions: Any) -> Any:
-        # A step that ends an episode also resets it, and with it the area and the height.
+        # A step that ends an episode also resets it, so its start stands for the place.
         before = self._memories.copy()
         _, _, terminated, truncated, info = outcome = self.env.step(actions)
         for index in np.flatnonzero(self._playing & (terminated | truncated)):
@@ -32,14 +32,13 @@ class NotingEndings(VectorWrapper):
 
 
 def _ending(memory: np.ndarray, info: dict[str, Any]) -> Ending:
-    x = int(ram.x_position(memory) if info["warped"] else info["x_pos"])
     y = (int(memory[ram.Y_SCREEN].astype(np.int8)) - 1) * 256 + int(memory[Y_IN_SCREEN])
     failure = "warped" if info["warped"] else "died" if info["time"] else "ran out of time"
     return Ending.parse(
         {
             "level": LEVELS[ram.level(memory) % len(LEVELS)],
             "area": int(ram.area(memory)),
-            "x": x + _MIDDLE_X,
+            "x": int(ram.x_position(memory)) + _MIDDLE_X,
             "y": y + _MIDDLE_Y - STATUS_BAR,
             "kind": "cleared" if info["flag_get"] else failure,
         }

@@ -17,6 +17,7 @@ from warpzone.workflows.config import preset_files, read_recipe, with_changes
 from warpzone.workflows.evaluate import MAX_EPISODES
 from warpzone.workflows.games import MARIO, env_overrides, game_of
 from warpzone.workflows.studies.job import Job, map_paths
+from warpzone.workflows.train import _in_other_env
 
 _BUILT_IN = Path(__file__).parents[2] / "studies"
 
@@ -125,12 +126,11 @@ def _first_job(
     recipe = str(own.pop("recipe", study.recipe))
     values = read_recipe(recipe if recipe in preset_files() else _whole_path(recipe, folder))
     layers = [{} if study.steps is None else {"steps": study.steps}, study.set, own, changes]
-    for layer in layers:
-        if "seed" in layer:
-            raise InputError("`seeds` gives each run its seed, so it cannot be set")
-        if layer.get("env_id", values.get("env_id")) != values.get("env_id"):
-            values |= {"env_id": layer["env_id"], "env": {}, "own_demos": None}
-    config = with_changes(values, _in_order(layers))
+    changes = _in_order(layers)
+    if "seed" in changes:
+        raise InputError("`seeds` gives each run its seed, so it cannot be set")
+    env_id = str(changes.get("env_id", values.get("env_id")))
+    config = with_changes(_in_other_env(values, env_id), changes)
     if config.steps is None:
         raise InputError("give `steps`: with a budget in minutes, results would depend on the load")
 
