@@ -18,7 +18,7 @@ STUDY = """
 recipe: kart
 seeds: 2
 steps: 30_000
-set: {track: ring.csv, num_envs: 16, rollout_steps: 8, log_steps: 2000, checkpoint_seconds: 0.2}
+set: {track: ring.csv, num_envs: 16, rollout_steps: 8, log_steps: 2000, checkpoint_seconds: 0}
 variants:
   broken: {bc: {}, own_demos: {agent: nobody}}
   sound:
