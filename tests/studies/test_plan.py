@@ -1,3 +1,5 @@
+import socket
+
 import numpy as np
 import pytest
 
@@ -112,6 +114,13 @@ def test_a_folder_with_other_things_in_it_is_left_alone(tmp_path):
     (tmp_path / "s.yaml").write_text(KART + "variants: {a: {}}")
     assert "not an empty folder" in warpzone("study", tmp_path / "s.yaml", "--out", tmp_path).err
     assert [path.name for path in tmp_path.iterdir()] == ["s.yaml"]
+
+
+def test_an_address_without_a_cluster_is_refused():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        result = warpzone("study", "kart-ablation", "--ray", f"127.0.0.1:{ours.getsockname()[1]}")
+    assert "no Ray cluster answers at 127.0.0.1" in result.err
 
 
 def test_a_parcel_stays_inside_its_folder(tmp_path):

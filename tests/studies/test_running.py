@@ -17,7 +17,7 @@ from warpzone.workflows.studies import study as workflow
 STUDY = """
 recipe: kart
 seeds: 2
-steps: 30_000
+steps: 40_000
 set: {track: ring.csv, num_envs: 16, rollout_steps: 8, log_steps: 2000, checkpoint_seconds: 0}
 variants:
   broken: {bc: {}, own_demos: {agent: nobody}}
@@ -57,7 +57,7 @@ def local(file):
         workflow.study(
             file, out=folder.path, variants=["sound"], workers=1, on_status=stop_half_way
         )
-    assert 0 < folder.run("sound", 0).steps() < 30_000
+    assert 0 < folder.run("sound", 0).steps() < 40_000
     return folder, warpzone("study", file, "--out", folder.path, "--workers", 3)
 
 

@@ -54,5 +54,5 @@ def _text(value: Any) -> str:
     if value is True or isinstance(value, dict):
         return "on"
     if isinstance(value, list):
-        return ", ".join(f"[{_text(v)}]" if isinstance(v, list) else _text(v) for v in value)
+        return ", ".join(str(v) if isinstance(v, list | dict) else _text(v) for v in value)
     return f"{value:,.12g}" if isinstance(value, int | float) else str(value)

@@ -17,12 +17,10 @@ from warpzone.nes.state import WIDTH
 
 STATUS_BAR = 32
 """Lines at the top of the screen that pictures leave out."""
-Y_IN_SCREEN = 0x00CE
 
-_X_SPEED, _Y_SPEED = 0x0057, 0x009F
 _OBJECTS, _NEXT_OBJECT, _NO_MORE_OBJECTS = 0x00E7, 0x072C, 0xFD
-_SCREEN_PAGE, _SCREEN_X = 0x071A, 0x071C
-_SCROLL_LOCK, _MAZE_CHECK, _AREA_TO_LOAD = 0x0723, 0x0745, 0x0750
+_SCROLL_LOCK = 0x0723
+_HELD_AT_ZERO = [ram.Y_SCREEN, ram.Y_IN_SCREEN, ram.Y_SPEED, ram.MAZE_CHECK_IS_DUE, _SCROLL_LOCK]
 _RUNNING_SPEED = 0x28
 _STRIP = 128
 _MOST_FRAMES = 8000
@@ -40,7 +38,7 @@ def level_pictures(machine: Machine, level: str, areas: Iterable[int]) -> dict[i
 
 def _moved_to(machine: Machine, console: Record, area: int) -> Record:
     memory = console["ram"]
-    memory[_AREA_TO_LOAD], memory[ram.MODE_TASK] = area % ram.AREAS, 0
+    memory[ram.PIPE_AREA], memory[ram.MODE_TASK] = area % ram.AREAS, 0
     for _ in range(_MOST_FRAMES):
         machine.run_frame(console)
         if ram.in_control(memory):
@@ -53,8 +51,8 @@ def _fly_over(machine: Machine, console: Record) -> np.ndarray:
     strips: list[np.ndarray] = []
     width, end = 0, None
     for _ in range(_MOST_FRAMES):
-        memory[ram.PLAYER_STATE], memory[_X_SPEED] = ram.CONTROLLED, _RUNNING_SPEED
-        memory[[ram.Y_SCREEN, Y_IN_SCREEN, _Y_SPEED, _SCROLL_LOCK, _MAZE_CHECK]] = 0
+        memory[ram.PLAYER_STATE], memory[ram.X_SPEED] = ram.CONTROLLED, _RUNNING_SPEED
+        memory[_HELD_AT_ZERO] = 0
         machine.run_frame(console, Button.RIGHT)
         left = _left_edge(console)
         # Strips come from the right of the screen, before enemies have walked far.
@@ -75,7 +73,7 @@ def _is_mario_hidden(console: Record) -> bool:
 
 def _left_edge(console: Record) -> int:
     """Of the last picture. RAM is a frame ahead, and the scroll wraps after two screens."""
-    ahead = int(console["ram"][_SCREEN_PAGE]) * WIDTH + int(console["ram"][_SCREEN_X])
+    ahead = int(ram.screen_left(console["ram"]))
     return ahead - (ahead - int(console["lines"][-1])) % (2 * WIDTH)
 
 

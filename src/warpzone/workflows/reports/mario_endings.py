@@ -8,7 +8,7 @@ from gymnasium.vector import VectorWrapper
 from warpzone.mario import ram
 from warpzone.mario.levels import LEVELS
 from warpzone.runs.result import Ending
-from warpzone.workflows.reports.level_pictures import STATUS_BAR, Y_IN_SCREEN
+from warpzone.workflows.reports.level_pictures import STATUS_BAR
 
 _MIDDLE_X, _MIDDLE_Y = 8, 24  # of small Mario, from the corner that RAM holds
 
@@ -32,14 +32,13 @@ class NotingEndings(VectorWrapper):
 
 
 def _ending(memory: np.ndarray, info: dict[str, Any]) -> Ending:
-    y = (int(memory[ram.Y_SCREEN].astype(np.int8)) - 1) * 256 + int(memory[Y_IN_SCREEN])
     failure = "warped" if info["warped"] else "died" if info["time"] else "ran out of time"
     return Ending.parse(
         {
             "level": LEVELS[ram.level(memory) % len(LEVELS)],
             "area": int(ram.area(memory)),
             "x": int(ram.x_position(memory)) + _MIDDLE_X,
-            "y": y + _MIDDLE_Y - STATUS_BAR,
+            "y": int(ram.y_from_top(memory)) + _MIDDLE_Y - STATUS_BAR,
             "kind": "cleared" if info["flag_get"] else failure,
         }
     )

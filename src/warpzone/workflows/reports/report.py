@@ -51,7 +51,7 @@ def report(
     pictures: LevelPictures = {}
     videos = {}
     for env_id, variants in by_environment(subject.variants).items():
-        subject.notes += _unready(variants)
+        subject.notes += _notes_on(variants)
         if episodes == 0:
             continue
         try:
@@ -73,10 +73,15 @@ def report(
     return out
 
 
-def _unready(variants: Sequence[Variant]) -> list[str]:
+def _notes_on(variants: Sequence[Variant]) -> list[str]:
     trials = [trial for variant in variants for trial in variant.trials]
     names = [trial.name for trial in trials if not trial.run.agent_file.exists()]
-    return [f"No agent has been saved yet by {'; '.join(names)}."] if names else []
+    notes = [f"No agent has been saved yet by {'; '.join(names)}."] if names else []
+    return notes + [
+        f"{trial.name} shows its last stage. The runs in its `stages` folder can be reported too."
+        for trial in trials
+        if trial.config.get("stages")
+    ]
 
 
 def _find_rom(variants: Sequence[Variant], given: str | Path | None) -> str | Path | None:

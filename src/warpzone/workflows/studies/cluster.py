@@ -8,6 +8,7 @@ import functools
 import logging
 import os
 import re
+import socket
 import tempfile
 import time
 from collections import deque
@@ -32,16 +33,22 @@ from warpzone.workflows.studies.parcels import (
 
 _RETRIES = 3
 _POLL_SECONDS = 0.5
-_SECONDS_TO_STOP = 30
+_SECONDS_TO_CONNECT, _SECONDS_TO_STOP = 10, 30
 _WORK_PER_POST = 25  # times as long as the last one took
 
 
 def check_address(address: str) -> None:
     # Given "local" or nothing, Ray would start a cluster of its own that listens to the network.
-    if not re.fullmatch(r"auto|[^/\s]+:\d+", address):
+    if not re.fullmatch(r"auto|[^/\s]+:\d{1,5}", address):
         raise InputError(
             f"--ray takes HOST:PORT or auto, on a machine of a running cluster, not {address!r}"
         )
+    if address != "auto":  # Ray itself would keep trying a wrong one for many minutes
+        host, _, port = address.rpartition(":")
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), _SECONDS_TO_CONNECT).close()
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"no Ray cluster answers at {address}: {error}") from None
 
 
 def work_on_ray(

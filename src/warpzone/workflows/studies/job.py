@@ -41,6 +41,7 @@ def map_paths(job: Job, change: Callable[[str], str]) -> Job:
     job = copy.deepcopy(job)
     places = [(job.config, "demos"), (job.config, "start_from")]
     places += [(job.config.get("own_demos") or {}, "agent")]
+    places += [(job.config.get("distil") or {}, "teacher")]
     places += [(job.config["env"], key) for key in ("track", "snapshots", "rom")]
     places += [(asked, "tracks") for asked in job.tests.values()]
     for section, key in places:

@@ -37,6 +37,8 @@ def pack(files: Iterable[Path], base: Path) -> Parcel:
 def unpack(parcel: Parcel, base: Path) -> None:
     def turn(name: str) -> int:
         leaf = PurePosixPath(name).name
+        if leaf == "config.yaml" and name != leaf:  # it says that the stage before it is done
+            return len(_LAST)
         return _LAST.index(leaf) if leaf in _LAST else -1
 
     for name in sorted(parcel, key=turn):
