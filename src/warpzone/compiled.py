@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numba
 import numpy as np
+from numba.core import event
 
 from warpzone.cache import cache_folder
 
@@ -18,6 +20,33 @@ Record: TypeAlias = Any
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from warpzone((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
+_PARTS = {
+    "nes": "the NES console",
+    "mario": "Mario's rules",
+    "kart": "the kart",
+    "learners": "the learners",
+}
+_log = logging.getLogger(__name__)
+
+
+class _Announcer(event.Listener):
+    """Says what the wait is for. Numba tells it only of functions that are not in the cache."""
+
+    def on_start(self, happening: event.Event) -> None:
+        package, *modules = str(happening.data["dispatcher"].py_func.__module__).split(".")
+        if package == "warpzone" and modules and modules[0] in _PARTS:
+            _announce(_PARTS[modules[0]])
+
+    def on_end(self, happening: event.Event) -> None:
+        pass
+
+
+@functools.cache
+def _announce(part: str) -> None:
+    _log.info("Compiling %s. This happens once.", part)
+
+
+event.register("numba:compile", _Announcer())
 
 
 @functools.cache

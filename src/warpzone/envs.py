@@ -47,24 +47,24 @@ class _Batch:
         self._choices = np.asarray(
             space.n if isinstance(space, gym.spaces.Discrete) else space.nvec
         )
-        self._started = False
+        self.has_started = False
         self.seed([None] * self.size)
 
     def seed(self, seeds: list[int | None]) -> None:
         streams = [np.random.SeedSequence(seed).generate_state(1, np.uint64)[0] for seed in seeds]
         states = self.simulation.states
-        if self._started:
+        if self.has_started:
             states.view(np.uint8)[:] = 0  # what follows a seed owes nothing to earlier episodes
         states["rng"] = streams
 
     def reset(self, options: Mapping[str, Any] | None) -> np.ndarray:
         obs = self._empty_obs()
         self.simulation.reset(np.arange(self.size), obs, options or {})
-        self._started = True
+        self.has_started = True
         return obs
 
     def step(self, actions: Any) -> tuple[np.ndarray, ...]:
-        if not self._started:
+        if not self.has_started:
             raise gym.error.ResetNeeded("call reset() before step()")
         actions = np.asarray(actions)
         shape = (self.size, *self._choices.shape)

@@ -27,6 +27,7 @@ def best(agent, obs):
     "changes",
     [
         {},
+        {"overlap": True, "priorities": {}, "steps_per_update": 24, "optimiser": {"rate": 0.02}},
         {"double": False, "optimiser": {"kind": "rmsprop", "rate": 0.002}},
         {"duelling": True, "priorities": {}, "optimiser": {"kind": "muon", "rate": 0.005}},
     ],
@@ -66,9 +67,17 @@ def test_ppo_learns_each_kind_of_action(actions, like_unity):
     assert best(agent, CUES[0]) in agent.action_space
 
 
-@pytest.mark.parametrize("settings", [dqn(), ppo()])
-def test_learning_from_pictures(settings):
-    agent, _ = trained(EchoPicture, settings, steps=2500)
+@pytest.mark.parametrize("learner", [dqn, ppo])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"network": {"hidden": [32], "convolutions": [[16, 4, 4]]}, "overlap": True},
+        {"bfloat16": True},
+    ],
+)
+def test_learning_from_pictures(learner, changes):
+    agent, _ = trained(EchoPicture, learner(**changes), steps=2500)
     pictures = np.stack([EchoPicture().show(cue) for cue in range(3)])
     assert best(agent, pictures).tolist() == [-1, 0, 1]
 

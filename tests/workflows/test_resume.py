@@ -15,7 +15,7 @@ MARIO = {"num_envs": 8, "log_steps": 200, "validation": {"every_steps": 600, "ep
 KART = {"num_envs": 16, "log_steps": 200, "generated_tracks": 2, "rollout_steps": 8}
 SMALL_REPLAY = {"replay_steps": 500, "warm_up_steps": 100, "batch_size": 16, "target_steps": 300}
 RECIPES = [
-    pytest.param("mario-ppo", MARIO | {"rollout_steps": 16}, marks=needs_rom),
+    pytest.param("mario-ppo", MARIO | {"rollout_steps": 16, "overlap": True}, marks=needs_rom),
     pytest.param("mario-ddqn", MARIO | SMALL_REPLAY | {"steps_per_update": 32}, marks=needs_rom),
     ("kart-imitation", KART | {"own_demos.episodes": 2, "bc.epochs": 2, "bc.critic_steps": 200}),
 ]

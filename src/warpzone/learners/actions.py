@@ -10,6 +10,7 @@ import torch
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from torch import Tensor, nn
 
+from warpzone.learners.native import choices
 from warpzone.spaces import ActionSpace
 
 _IMPOSSIBLE = -1e8
@@ -25,7 +26,7 @@ class Choices(nn.Module):
         self._space = space
         sizes = torch.tensor(np.ravel(space.n if isinstance(space, Discrete) else space.nvec))
         self.branches, self._widest = len(sizes), int(sizes.max())
-        self.outputs = self.branches * self._widest
+        self.sizes, self.outputs = sizes.numpy(), self.branches * self._widest
         unused = torch.arange(self._widest) >= sizes[:, None]
         self.register_buffer("padding", (unused * _IMPOSSIBLE)[..., None], persistent=False)
 
@@ -37,9 +38,13 @@ class Choices(nn.Module):
     def sample(self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1) -> Tensor:
         if temperature == 0:
             return self._log_chances(outputs).argmax(1).T
-        below = self._log_chances(outputs / temperature).exp().cumsum(1)
-        draws = torch.as_tensor(rng.random((self.branches, 1, len(outputs)), np.float32))
-        return (below < draws.to(below.device) * below[:, -1:]).sum(1).T
+        logits = self.logits(outputs) / np.float32(temperature)
+        draws = rng.random((self.branches, len(outputs)), np.float32)
+        return torch.from_numpy(choices.sample(logits, self.sizes, draws)).to(outputs.device)
+
+    def logits(self, outputs: Tensor) -> np.ndarray:
+        """[batch, branch, choice], in main memory."""
+        return outputs.numpy(force=True).reshape(-1, self.branches, self._widest)
 
     def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of each branch [branch, batch], and the mean entropy."""

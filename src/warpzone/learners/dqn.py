@@ -1,7 +1,7 @@
 """Deep Q-learning, double by default: play a step, remember it, learn from the memory."""
 
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -9,10 +9,11 @@ import torch
 from torch.nn.functional import huber_loss
 
 from warpzone.errors import InputError
-from warpzone.learners.arena import Arena
+from warpzone.learners.arena import Arena, Step
 from warpzone.learners.losses import q_targets
-from warpzone.learners.networks import QNetwork
+from warpzone.learners.networks import QNetwork, copy_weights, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
+from warpzone.learners.overlap import Overlap
 from warpzone.learners.priorities import Priorities
 from warpzone.learners.replay import Replay, replay_bytes
 from warpzone.learners.settings import DQNSettings, Progress
@@ -20,13 +21,26 @@ from warpzone.learners.state import Stateful
 from warpzone.spaces import is_picture
 
 
+class Lesson(NamedTuple):
+    """A batch that is ready to learn from."""
+
+    slots: np.ndarray
+    obs: np.ndarray
+    actions: np.ndarray
+    targets: np.ndarray
+    importance: np.ndarray
+
+
 class DQN(Stateful):
-    saved = ("arena", "network", "target", "optimiser", "rng", "replay", "priorities")
+    saved = ("arena", "network", "target", "optimiser", "rng", "replay", "priorities", "waiting")
 
     def __init__(
         self, arena: Arena, network: QNetwork, settings: DQNSettings, rng: np.random.Generator
     ) -> None:
         self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
+        use_bfloat16(network, settings.bfloat16)
+        self._overlap = Overlap.if_wanted(network, settings.overlap)
+        self.waiting: dict[str, dict[str, np.ndarray]] = {}
         self.target = copy.deepcopy(network).requires_grad_(False)
         self.optimiser = Optimiser(network, settings.optimiser)
         plan = arena.spaces[0], settings.replay_steps, arena.size, _frames_in_a_stack(arena)
@@ -42,61 +56,96 @@ class DQN(Stateful):
         """Play one step in every environment, and make the updates that are then due."""
         before = self.arena.steps
         epsilon = self.settings.epsilon.at(progress)
-        self._play(epsilon * self._boldness)
+        advance = self._advance_overlapped if self._overlap else self._advance_in_turn
+        metrics = advance(epsilon * self._boldness, progress)
+        if self.arena.steps // self.settings.target_steps > before // self.settings.target_steps:
+            copy_weights(self.network, self.target)
+        return {"epsilon": epsilon} | metrics
 
-        def due(period: int) -> int:
-            return self.arena.steps // period - before // period
-
-        metrics = {"epsilon": epsilon}
-        if self.arena.steps >= self.settings.warm_up_steps:
-            for _ in range(due(self.settings.steps_per_update)):
-                metrics |= self._update(progress)
-        if due(self.settings.target_steps):
-            self.target.load_state_dict(self.network.state_dict())
+    def _advance_in_turn(self, epsilon: np.ndarray, progress: Progress) -> dict[str, float]:
+        updates, metrics = self._updates_due(), {}
+        self._remember(*self._play(self.network, epsilon))
+        for _ in range(updates):
+            lesson = self._prepare(self.network, *self._sample(progress))
+            metrics = self._note(lesson, *self._learn(lesson, progress))
         return metrics
 
+    def _advance_overlapped(self, epsilon: np.ndarray, progress: Progress) -> dict[str, float]:
+        """Three things at once: play, learn the waiting lessons, and prepare the next ones."""
+        assert self._overlap
+        player, metrics = self._overlap.player(), {}
+        updates = self._updates_due() if self.replay.next_row else 0
+        samples = [self._sample(progress) for _ in range(updates)]
+        lessons = [Lesson(**lesson) for lesson in self.waiting.values()]
+        played, outcomes, prepared = self._overlap.run(
+            lambda: self._play(player, epsilon),
+            lambda: [self._learn(lesson, progress) for lesson in lessons],
+            lambda: [self._prepare(player, *sample) for sample in samples],
+        )
+        for lesson, outcome in zip(lessons, outcomes, strict=True):
+            metrics = self._note(lesson, *outcome)
+        self._remember(*played)
+        self.waiting = {str(number): lesson._asdict() for number, lesson in enumerate(prepared)}
+        return metrics
+
+    def _updates_due(self) -> int:
+        """Once every environment has played one more step."""
+        before, period = self.arena.steps, self.settings.steps_per_update
+        after = before + self.arena.size
+        return after // period - before // period if after >= self.settings.warm_up_steps else 0
+
     @torch.no_grad()
-    def _play(self, epsilon: np.ndarray) -> None:
-        network, replay = self.network, self.replay
+    def _play(self, network: QNetwork, epsilon: np.ndarray) -> tuple[np.ndarray, Step, np.ndarray]:
         actions = network.explore(network.encoder.arrange(self.arena.obs), self.rng, epsilon)
         step = self.arena.step(network.actions.for_env(actions))
         if self.settings.clip_rewards:
             step = step._replace(rewards=step.rewards.clip(-1, 1))
-        first_row = replay.first_row
-        replay.add(actions.numpy(), step, self.arena.obs)
+        return actions.numpy(), step, self.arena.obs
+
+    def _remember(self, actions: np.ndarray, step: Step, next_obs: np.ndarray) -> None:
+        replay, first_row = self.replay, self.replay.first_row
+        replay.add(actions, step, next_obs)
         if self.priorities:
             self.priorities.drop(replay.slots(first_row, replay.first_row))
             self.priorities.admit(replay.slots(replay.next_row - 1, replay.next_row))
 
-    def _update(self, progress: Progress) -> dict[str, float]:
-        settings, arrange = self.settings, self.network.encoder.arrange
-        if self.priorities and settings.priorities:
-            beta = settings.priorities.beta.at(progress)
-            slots, weights = self.priorities.sample(settings.batch_size, beta, self.rng)
-        else:
-            slots = self.replay.uniform_slots(settings.batch_size, self.rng)
-            weights = np.ones(len(slots), np.float32)
-        batch = self.replay.batch(slots, settings.n_step, settings.gamma)
-        obs, next_obs = arrange(batch.obs), arrange(batch.next_obs)
-        actions, returns, discounts, importance = (
-            torch.as_tensor(values, device=obs.device)
-            for values in (batch.actions, batch.returns, batch.discounts, weights)
-        )
+    def _sample(self, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """Slots of the replay, and how much each one counts."""
+        count = self.settings.batch_size
+        if self.priorities and self.settings.priorities:
+            beta = self.settings.priorities.beta.at(progress)
+            return self.priorities.sample(count, beta, self.rng)
+        return self.replay.uniform_slots(count, self.rng), np.ones(count, np.float32)
 
-        with torch.no_grad():
-            next_q = self.target(next_obs)
-            choosing = self.network(next_obs) if settings.double else next_q
-            targets = q_targets(returns, discounts, choosing, next_q)
+    @torch.no_grad()
+    def _prepare(self, online: QNetwork, slots: np.ndarray, importance: np.ndarray) -> Lesson:
+        batch = self.replay.batch(slots, self.settings.n_step, self.settings.gamma)
+        next_obs = online.encoder.arrange(batch.next_obs)
+        next_q = self.target(next_obs).cpu()
+        choosing = online(next_obs).cpu() if self.settings.double else next_q
+        returns, discounts = torch.from_numpy(batch.returns), torch.from_numpy(batch.discounts)
+        targets = q_targets(returns, discounts, choosing, next_q).numpy()
+        return Lesson(slots, batch.obs, batch.actions, targets, importance)
+
+    def _learn(self, lesson: Lesson, progress: Progress) -> tuple[np.ndarray, float]:
+        """One update. Returns the values that the network gave before it, and the loss."""
+        obs = self.network.encoder.arrange(lesson.obs)
+        actions, targets, importance = (
+            torch.tensor(values, device=obs.device)
+            for values in (lesson.actions, lesson.targets, lesson.importance)
+        )
         q = self.network(obs).gather(1, actions[:, None])[:, 0]
         loss = (importance * huber_loss(q, targets, reduction="none")).mean()
-        self.optimiser.step(loss, settings.optimiser.rate.at(progress))
+        self.optimiser.step(loss, self.settings.optimiser.rate.at(progress))
+        return q.detach().cpu().numpy(), loss.item()
 
+    def _note(self, lesson: Lesson, q: np.ndarray, loss: float) -> dict[str, float]:
         if self.priorities:
-            self.priorities.update(slots, (q.detach() - targets).cpu().numpy())
-        return {"loss": loss.item(), "mean_q": q.mean().item()}
+            self.priorities.update(lesson.slots, q - lesson.targets)
+        return {"loss": loss, "mean_q": q.mean().item()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
+        super().restore({"waiting": {}} | state)
         self.replay.begin(self.arena.obs)
 
 

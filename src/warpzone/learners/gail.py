@@ -26,7 +26,7 @@ class Discriminator(nn.Module):
         self.head = dense(self.encoder.width, 1, gain=0.1)
 
     def forward(self, obs: Tensor, action_features: Tensor) -> Tensor:
-        return self.head(self.encoder(obs, action_features))[:, 0]
+        return self.encoder.read(obs, self.head, extra=action_features)[0][:, 0]
 
 
 class GAIL(Stateful):

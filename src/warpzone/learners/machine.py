@@ -3,6 +3,9 @@
 import ctypes
 import platform
 
+import torch
+from torch import Tensor
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -12,3 +15,13 @@ def keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+
+
+def has_bfloat16() -> bool:
+    """Whether the CPU multiplies such numbers itself. Elsewhere they are slower than float32."""
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def sent(batch: Tensor, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to a GPU runs while the CPU goes on."""
+    return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch

@@ -1,7 +1,7 @@
 """The networks. All of them take raw observations."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from warpzone.errors import InputError
 from warpzone.learners.actions import Choices, distribution_for
-from warpzone.learners.native import layers as native
+from warpzone.learners.machine import has_bfloat16, sent
+from warpzone.learners.native.layers import Chain
 from warpzone.learners.settings import DQNSettings, NetworkSettings, PPOSettings
 from warpzone.spaces import ActionSpace, is_picture
 
@@ -21,6 +22,7 @@ _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "tanh": nn.Tanh,
 }
 _SMALLEST_SPREAD = 0.1
+_WEIGHTS_WORTH_HALVING = 1_000_000
 _CODE_GAIN = 10.0  # each code is seldom used, so it must learn in larger steps
 
 
@@ -62,7 +64,8 @@ class Encoder(nn.Module):
     def __init__(self, space: Box, settings: NetworkSettings, extra: int = 0) -> None:
         super().__init__()
         self._settings = settings
-        self._native: list[native.Layer] = []
+        self._native: Chain | None = None
+        self._in_bfloat16 = False
         self._is_picture = is_picture(space) and bool(settings.convolutions)
         self._channels_come_last = len(space.shape) == 3 and space.shape[2] < space.shape[0]
         activation = _ACTIVATIONS[settings.activation]
@@ -97,21 +100,31 @@ class Encoder(nn.Module):
             width = units
         self.width = width
         if not (self.codes or (self._is_picture and extra)):  # the layers form a plain chain
-            self._native = native.layers_of([*self.convolutions, *self.layers])
+            chain = Chain([*self.convolutions, *self.layers], settings.activation)
+            self._native = chain if chain.is_possible else None
 
     def arrange(self, obs: np.ndarray) -> Tensor:
         """A batch as `forward` wants it. Pictures stay bytes, as [batch, channel, y, x]."""
         batch = torch.from_numpy(np.require(obs, requirements=["C", "W"]))
         if not self._is_picture:
-            return batch.flatten(1).to(self.centre.device, torch.float32)
+            return sent(batch.flatten(1).float(), self.centre.device)
+        batch = sent(batch, self.centre.device)
         if batch.ndim == 3:
             batch = batch[..., None]
         elif not self._channels_come_last:
-            if self._native:
-                return batch.to(self.centre.device)
+            if self._native and batch.is_cpu:
+                return batch
             # torch's convolutions are quickest with the channels interleaved in memory.
             batch = torch.stack(batch.unbind(1), dim=-1)
-        return batch.permute(0, 3, 1, 2).to(self.centre.device)
+        return batch.permute(0, 3, 1, 2)
+
+    def use_bfloat16(self, wanted: bool | None) -> None:
+        """`None` wants it where it pays. The weights themselves stay in float32."""
+        if wanted is None:
+            is_large = sum(map(torch.numel, self.parameters())) >= _WEIGHTS_WORTH_HALVING
+            wanted = is_large and self._is_picture and self.centre.is_cpu and has_bfloat16()
+        if wanted:
+            self._in_bfloat16, self._native = True, None
 
     def calibrate(self, obs: Tensor) -> None:
         if self._settings.standardise:
@@ -121,14 +134,25 @@ class Encoder(nn.Module):
             self.scale.copy_(1 / torch.where(spread > 0, spread.clamp(_SMALLEST_SPREAD), 1))
 
     def forward(self, obs: Tensor, extra: Tensor | None = None) -> Tensor:
-        activation, natively = self._settings.activation, self._runs_natively(obs)
-        if natively and self._is_picture:
-            return native.run(self._native, activation, obs, self.centre.item(), self.scale.item())
+        return self.read(obs, extra=extra)[0]
+
+    def read(self, obs: Tensor, *heads: nn.Linear, extra: Tensor | None = None) -> Sequence[Tensor]:
+        """What each of `heads` makes of the features, or with no heads, the features."""
+        if self._native and self._suits_native(obs):
+            if extra is None:
+                return self._native.run(obs, (self.centre, self.scale), heads)
+            return self._native.run(torch.cat([self._scaled(obs), extra], dim=1), (), heads)
+        if self._in_bfloat16:
+            with torch.autocast(obs.device.type, torch.bfloat16):
+                features = self._encode(obs, extra).float()
+        else:
+            features = self._encode(obs, extra)
+        return [head(features) for head in heads] or [features]
+
+    def _encode(self, obs: Tensor, extra: Tensor | None) -> Tensor:
         features = self._see(obs) if self._is_picture else self._scaled(obs)
         if extra is not None:
             features = torch.cat([features, extra], dim=1)
-        if natively:
-            return native.run(self._native, activation, features)
         first, *rest = self.layers
         features = first(features)
         if self.codes:
@@ -137,12 +161,13 @@ class Encoder(nn.Module):
             features = layer(features)
         return features
 
-    def _runs_natively(self, obs: Tensor) -> bool:
+    def _suits_native(self, obs: Tensor) -> bool:
         """Otherwise torch runs the same layers: on a GPU, for export, or for second derivatives."""
-        if torch.compiler.is_compiling() or torch.jit.is_tracing() or not self._native:
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():
             return False
         usual_type = torch.uint8 if self._is_picture else torch.float32
-        return obs.is_cpu and obs.dtype == usual_type and not obs.requires_grad
+        is_usual = obs.dtype == usual_type and self.scale.dtype == torch.float32
+        return is_usual and obs.is_cpu and self.scale.is_cpu and not obs.requires_grad
 
     def _scaled(self, obs: Tensor) -> Tensor:
         return torch.addcmul(-self.centre * self.scale, obs, self.scale)
@@ -170,7 +195,7 @@ class QNetwork(nn.Module):
         self.head = dense(self.encoder.width, int(actions.n) + settings.duelling, gain=0.1)
 
     def forward(self, obs: Tensor) -> Tensor:
-        outputs = self.head(self.encoder(obs))
+        (outputs,) = self.encoder.read(obs, self.head)
         if not self._settings.duelling:
             return outputs
         value, advantages = outputs[:, :1], outputs[:, 1:]
@@ -202,13 +227,17 @@ class ActorCritic(nn.Module):
 
     def forward(self, obs: Tensor, hold_policy: bool = False) -> tuple[Tensor, Tensor]:
         """The policy's outputs and the values. With `hold_policy`, only the critic can learn."""
-        features = self.encoder(obs)
-        if hold_policy:
-            features = features.detach()
-        return self.head(features), self.value_head(self.critic(obs) if self.critic else features)
+        if self.critic:
+            outputs, (values,) = self.policy(obs), self.critic.read(obs, self.value_head)
+        elif hold_policy:
+            features = self.encoder(obs).detach()
+            outputs, values = self.head(features), self.value_head(features)
+        else:
+            outputs, values = self.encoder.read(obs, self.head, self.value_head)
+        return outputs, values
 
     def policy(self, obs: Tensor) -> Tensor:
-        return self.head(self.encoder(obs))
+        return self.encoder.read(obs, self.head)[0]
 
     def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
         temperature = 0 if deterministic else self._settings.playing_temperature
@@ -218,7 +247,22 @@ class ActorCritic(nn.Module):
         return self(obs)[1][:, 0] / self._settings.reward_scale
 
 
+def encoders_of(network: nn.Module) -> list[Encoder]:
+    return [part for part in network.modules() if isinstance(part, Encoder)]
+
+
 def calibrate(network: nn.Module, obs: Tensor) -> None:
-    for part in network.modules():
-        if isinstance(part, Encoder):
-            part.calibrate(obs)
+    for encoder in encoders_of(network):
+        encoder.calibrate(obs)
+
+
+def use_bfloat16(network: nn.Module, wanted: bool | None) -> None:
+    for encoder in encoders_of(network):
+        encoder.use_bfloat16(wanted)
+
+
+@torch.no_grad()
+def copy_weights(source: nn.Module, goal: nn.Module) -> None:
+    torch._foreach_copy_(
+        [*goal.parameters(), *goal.buffers()], [*source.parameters(), *source.buffers()]
+    )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from warpzone.learners.machine import keep_freed_memory
-from warpzone.learners.networks import Encoder
+from warpzone.learners.networks import encoders_of
 from warpzone.learners.settings import OptimiserSettings
 
 
@@ -25,7 +25,7 @@ class Optimiser:
         self._parameters = rest = list(network.parameters())
         self._parts: list[_Rule] = []
         if settings.kind == "muon":
-            encoders = [part for part in network.modules() if isinstance(part, Encoder)]
+            encoders = encoders_of(network)
             layers = [layer for part in encoders for layer in (*part.convolutions, *part.layers)]
             hidden = [p for layer in layers for p in layer.parameters() if p.ndim > 1]
             self._parts.append(_Muon(hidden, settings))
@@ -33,15 +33,21 @@ class Optimiser:
         self._parts.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
 
     def step(self, loss: Tensor, rate: float) -> None:
-        if not math.isfinite(loss.item()):
-            raise Diverged(f"the loss became {loss.item()}; try a lower rate")
+        self.step_along([loss], [torch.ones_like(loss)], loss.item(), rate)
+
+    def step_along(
+        self, outputs: list[Tensor], gradients: list[Tensor], loss: float, rate: float
+    ) -> None:
+        """For a loss whose `gradients` by the network's `outputs` are already known."""
+        if not math.isfinite(loss):
+            raise Diverged(f"the loss became {loss}; try a lower rate")
         for parameter in self._parameters:
             parameter.grad = None
-        loss.backward()
+        torch.autograd.backward(outputs, gradients)
         with torch.no_grad():
             if self._settings.max_gradient_norm:
-                gradients = [p.grad for p in self._parameters if p.grad is not None]
-                _shorten(gradients, self._settings.max_gradient_norm)
+                found = [p.grad for p in self._parameters if p.grad is not None]
+                _shorten(found, self._settings.max_gradient_norm)
             for part in self._parts:
                 part.step(rate)
 
@@ -63,7 +69,7 @@ class Optimiser:
 
 
 def _shorten(gradients: list[Tensor], longest: float) -> None:
-    length = math.hypot(*torch.stack(torch._foreach_norm(gradients)).tolist())
+    length = math.hypot(*map(Tensor.item, torch._foreach_norm(gradients)))
     if length > longest:
         torch._foreach_mul_(gradients, longest / length)
 

@@ -4,18 +4,21 @@ Cloning and GAIL are optional parts of the same loop.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from warpzone.learners import losses
+from warpzone.learners.actions import Choices
 from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Cloner, Examples
 from warpzone.learners.gail import GAIL
-from warpzone.learners.networks import ActorCritic
+from warpzone.learners.native import choices
+from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
+from warpzone.learners.overlap import Overlap
 from warpzone.learners.settings import PPOSettings, Progress
 from warpzone.learners.state import Stateful
 
@@ -43,6 +46,10 @@ class Samples(NamedTuple):
     """Standardised advantages."""
 
 
+Outcome = tuple[float, float, np.ndarray]
+"""Of an update: the entropy, the value loss, and the log-ratios of new chances to old."""
+
+
 class PPO(Stateful):
     saved = ("arena", "network", "optimiser", "rng", "cloner", "gail")
 
@@ -55,6 +62,9 @@ class PPO(Stateful):
         examples: Examples | None = None,
     ) -> None:
         self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
+        use_bfloat16(network, settings.bfloat16)
+        self._overlap = Overlap.if_wanted(network, settings.overlap)
+        self._waiting: Rollout | None = None
         self.optimiser = Optimiser(network, settings.optimiser)
         self.cloner = self.gail = None
         if settings.bc and examples:
@@ -70,8 +80,28 @@ class PPO(Stateful):
         """One epoch of cloning while any is left, and after that one rollout and its updates."""
         if self.cloner and self.is_pretraining:
             return self.cloner.pretrain_epoch()
+        if not self._overlap:
+            return self._learn(self._play(self.network, self.rng), progress)
+        player, waiting = self._overlap.player(), self._waiting
+        rng = np.random.default_rng(self.rng.integers(2**63))
+        self._waiting, metrics = self._overlap.run(
+            lambda: self._play(player, rng),
+            lambda: self._learn(waiting, progress) if waiting else {},
+        )
+        return metrics
+
+    def state(self) -> dict[str, Any]:
+        waiting = self._waiting._asdict() if self._waiting else {}
+        return super().state() | {"waiting": {k: v.cpu().numpy() for k, v in waiting.items()}}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        device, waiting = self.network.encoder.centre.device, state.get("waiting", {})
+        tensors = {name: torch.tensor(values, device=device) for name, values in waiting.items()}
+        self._waiting = Rollout(**tensors) if tensors else None
+
+    def _learn(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         settings = self.settings
-        rollout = self._play()
         metrics = self.gail.update(rollout.obs, rollout.actions) if self.gail else {}
         strengths = [settings.reward_strength.at(progress)]
         strengths += [settings.gail.strength.at(progress)] if settings.gail else []
@@ -81,11 +111,12 @@ class PPO(Stateful):
         critic_is_new = bool(settings.bc and progress.steps < settings.bc.critic_steps)
         hold_policy = critic_is_new or not any(strengths)
         count = len(samples.obs)
+        is_compiled = samples.obs.is_cpu and isinstance(self.network.actions, Choices)
+        update = self._update_compiled if is_compiled and not hold_policy else self._update
         for _ in range(settings.epochs):
             order = torch.as_tensor(self.rng.permutation(count), device=samples.obs.device)
             for rows in order.tensor_split(math.ceil(count / settings.batch_size)):
-                batch = Samples(*(_pick(values, rows) for values in samples))
-                outcome = self._update(batch, progress, hold_policy)
+                outcome = update(samples, rows, progress, hold_policy)
                 metrics |= self.cloner.remind(progress) if self.cloner else {}
         metrics |= _describe(*outcome, settings.clip.at(progress))
         misses = (samples.returns - samples.values)[:, 0].var(correction=0)
@@ -93,13 +124,13 @@ class PPO(Stateful):
         return metrics | {"explained_variance": 1 - (misses / spread).item()}
 
     @torch.no_grad()
-    def _play(self) -> Rollout:
-        network, arena, arrange = self.network, self.arena, self.network.encoder.arrange
+    def _play(self, network: ActorCritic, rng: np.random.Generator) -> Rollout:
+        arena, arrange = self.arena, network.encoder.arrange
         seen, steps = [], []
         for _ in range(self.settings.rollout_steps):
             obs = arrange(arena.obs)
             outputs, values = network(obs)
-            actions = network.actions.sample(outputs, self.rng)
+            actions = network.actions.sample(outputs, rng)
             steps.append(arena.step(network.actions.for_env(actions)))
             seen.append((obs, actions, outputs, values))
         obs, actions, outputs, values = (torch.cat(column) for column in zip(*seen, strict=True))
@@ -145,8 +176,10 @@ class PPO(Stateful):
             rollout.obs, rollout.actions, log_chances, values, values + advantages, gains
         )
 
-    def _update(self, batch: Samples, progress: Progress, hold_policy: bool) -> tuple[Tensor, ...]:
-        settings = self.settings
+    def _update(
+        self, samples: Samples, rows: Tensor, progress: Progress, hold_policy: bool
+    ) -> Outcome:
+        settings, batch = self.settings, Samples(*(_pick(values, rows) for values in samples))
         clip = settings.clip.at(progress)
         outputs, values = self.network(batch.obs, hold_policy)
         log_chances, entropy = self.network.actions.judge(outputs, batch.actions)
@@ -160,17 +193,48 @@ class PPO(Stateful):
             loss = loss + losses.clipped_policy_loss(log_ratios, batch.gains, clip)
             loss = loss - settings.entropy.at(progress) * entropy
         self.optimiser.step(loss, settings.optimiser.rate.at(progress))
+        return entropy.item(), value_loss.item(), log_ratios.numpy(force=True)
+
+    def _update_compiled(
+        self, samples: Samples, rows: Tensor, progress: Progress, _: bool
+    ) -> Outcome:
+        """The same step, for discrete actions on a CPU."""
+        settings, actions, picked = self.settings, self.network.actions, rows.numpy()
+        assert isinstance(actions, Choices)
+        clip = settings.clip.at(progress)
+        outputs, values = self.network(_pick(samples.obs, rows))
+        loss, entropy, log_ratios, by_logits = choices.policy_loss(
+            actions.logits(outputs),
+            actions.sizes,
+            (samples.actions.numpy(), samples.log_chances.numpy(), samples.gains.numpy()),
+            picked,
+            clip,
+            settings.clip_each_branch,
+            settings.entropy.at(progress),
+        )
+        value_loss, by_values = choices.value_loss(
+            values.numpy(force=True),
+            (samples.returns.numpy(), samples.values.numpy()),
+            picked,
+            clip if settings.clip_values else math.inf,
+            settings.value_weight,
+        )
+        self.optimiser.step_along(
+            [outputs, values],
+            [torch.from_numpy(by_logits.reshape(outputs.shape)), torch.from_numpy(by_values)],
+            loss + settings.value_weight * value_loss,
+            settings.optimiser.rate.at(progress),
+        )
         return entropy, value_loss, log_ratios
 
 
-@torch.no_grad()
-def _describe(entropy: Tensor, loss: Tensor, log_ratios: Tensor, clip: float) -> dict[str, float]:
-    changes = log_ratios.expm1()
+def _describe(entropy: float, loss: float, log_ratios: np.ndarray, clip: float) -> dict[str, float]:
+    changes = np.expm1(log_ratios)
     return {
-        "entropy": entropy.item(),
-        "value_loss": loss.item(),
+        "entropy": entropy,
+        "value_loss": loss,
         "kl": (changes - log_ratios).mean().item(),
-        "clip_fraction": (changes.abs() > clip).float().mean().item(),
+        "clip_fraction": (np.abs(changes) > clip).mean().item(),
     }
 
 

@@ -24,7 +24,9 @@ class Priorities(Stateful):
         _set(self.tree, slots, np.zeros(len(slots)))
 
     def update(self, slots: np.ndarray, errors: np.ndarray) -> None:
+        """A slot that was dropped since it was sampled stays dropped."""
         priorities = (np.abs(errors, dtype=np.float64) + _SMALLEST_ERROR) ** self._alpha
+        priorities *= self.tree[len(self.tree) // 2 + slots] > 0
         self.highest = max(self.highest, float(priorities.max()))
         _set(self.tree, slots, priorities)
 

@@ -85,6 +85,10 @@ class LearnerSettings(Settings):
     batch_size: Count = 256
     average_steps: int = Field(default=0, ge=0)
     """The agent is a running mean of the weights over about this many steps. 0 takes the latest."""
+    overlap: bool | None = None
+    """Play while learning from what was played just before. If not given: only on a GPU."""
+    bfloat16: bool | None = None
+    """Train in half precision. If not given: only a large network, on a CPU that is made for it."""
 
 
 class PrioritySettings(Settings):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from warpzone.envs import GameEnv, GameVectorEnv
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.simulation import MarioSimulation
@@ -13,6 +15,16 @@ class MarioEnv(GameEnv):
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         super().__init__(MarioSimulation(1, MarioSettings.parse(settings)), render_mode)
+        self._choices = int(self.simulation.action_space.n)
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if (
+            type(action) in (int, np.int64)
+            and 0 <= action < self._choices
+            and self._batch.has_started
+        ):
+            return self.simulation.step_alone(action)
+        return super().step(action)
 
     def snapshot(self) -> Snapshot:
         """This moment, for `reset(options={"snapshot": ...})`."""

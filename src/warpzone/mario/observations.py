@@ -4,9 +4,9 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from warpzone.compiled import Record, kernel
+from warpzone.intrinsics import copy_bytes
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
-from warpzone.nes.intrinsics import copy_bytes
 from warpzone.nes.picture import draw_colour, draw_grey
 from warpzone.nes.state import HEIGHT, WIDTH
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from warpzone.compiled import Record, kernel, random_unit
+from warpzone.intrinsics import copy_bytes
 from warpzone.mario import ram
 from warpzone.mario.cells import UNKNOWN, distance_left
 from warpzone.mario.settings import MAX_FRAME_STACK, Reward
 from warpzone.nes.console import run_frame
-from warpzone.nes.intrinsics import copy_bytes
 from warpzone.nes.state import CONSOLE
 
 # What a step led to

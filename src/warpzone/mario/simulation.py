@@ -87,12 +87,26 @@ class MarioSimulation:
         count = len(actions)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
         shared = self.machine.boards, self._rules, self._view, self._distances
-        arguments = self.states, *shared, self._buttons[actions], _bytes_of(obs), *results
-        if count == 1:
-            _step_one(0, *arguments)
+        if count == 1:  # with no threads, which a forked process could not start
+            *outcome, _ = _step_alone(self.states, *shared, self._buttons[actions[0]], obs[0])
+            for result, value in zip(results, outcome, strict=True):
+                result[0] = value
         else:
-            _step_all(*arguments)
+            _step_all(self.states, *shared, self._buttons[actions], _bytes_of(obs), *results)
         return results
+
+    def step_alone(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """`step` and `info` of the only game, in one call: small arrays cost as much as a step."""
+        obs = np.empty(self.observation_space.shape, self.observation_space.dtype)
+        shared = self.machine.boards, self._rules, self._view, self._distances
+        reward, terminated, truncated, values = _step_alone(
+            self.states, *shared, self._buttons.item(action), obs
+        )
+        info = dict(zip(_INFO, values, strict=True))
+        for name in _FLAGS:
+            info[name] = info[name] > 0
+        info["status"] = _POWERS.item(info["status"])
+        return obs, reward, terminated, truncated, info
 
     def info(self) -> dict[str, np.ndarray]:
         table = np.empty((len(_INFO), len(self.states)), np.int64)
@@ -147,26 +161,37 @@ def _reset(
 
 @kernel
 def _step_one(
-    index: int,
+    game: Record,
+    board: Record,
+    rules: Record,
+    view: Record,
+    distances: np.ndarray,
+    buttons: int,
+    obs: np.ndarray,
+) -> tuple[np.float32, bool, bool]:
+    reward, terminated = play_step(game, board, rules, distances, buttons)
+    truncated = game.outcome in (STALLED, DRILLED)
+    # In a full game, a new level or life must look as it does at the start of an episode.
+    new_life = game.outcome != NOTHING and not (terminated or truncated)
+    observe(game, board, view, buttons, new_life, obs)
+    return np.float32(reward), terminated, truncated
+
+
+@kernel
+def _step_alone(
     games: np.ndarray,
     boards: np.ndarray,
     rules: np.ndarray,
     views: np.ndarray,
     distances: np.ndarray,
-    buttons: np.ndarray,
+    buttons: int,
     obs: np.ndarray,
-    reward: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
-) -> None:
-    game = games[index]
-    reward[index], terminated[index] = play_step(
-        game, boards[0], rules[0], distances, buttons[index]
+) -> tuple[Any, ...]:
+    out = obs.reshape(obs.size).view(np.uint8)
+    reward, terminated, truncated = _step_one(
+        games[0], boards[0], rules[0], views[0], distances, buttons, out
     )
-    truncated[index] = game.outcome in (STALLED, DRILLED)
-    # In a full game, a new level or life must look as it does at the start of an episode.
-    new_life = game.outcome != NOTHING and not (terminated[index] or truncated[index])
-    observe(game, boards[0], views[0], buttons[index], new_life, obs[index])
+    return reward, terminated, truncated, _info_of(games[0])
 
 
 @kernel(parallel=True)
@@ -183,18 +208,8 @@ def _step_all(
     truncated: np.ndarray,
 ) -> None:
     for index in prange(len(games)):
-        _step_one(
-            np.int64(index),
-            games,
-            boards,
-            rules,
-            views,
-            distances,
-            buttons,
-            obs,
-            reward,
-            terminated,
-            truncated,
+        reward[index], terminated[index], truncated[index] = _step_one(
+            games[index], boards[0], rules[0], views[0], distances, buttons[index], obs[index]
         )
 
 

@@ -9,11 +9,11 @@ import numba
 import numpy as np
 
 from warpzone.compiled import Record, callback, kernel
+from warpzone.intrinsics import call_address, copy_bytes
 from warpzone.nes import ppu
 from warpzone.nes.cartridge import PRG_START, RESET_VECTOR, Cartridge, Timing
 from warpzone.nes.disassembly import find_entries
 from warpzone.nes.instructions import INTERRUPT_FLAG
-from warpzone.nes.intrinsics import call_address, copy_bytes
 from warpzone.nes.native import install_code
 from warpzone.nes.picture import draw_colour
 from warpzone.nes.ppu import DOTS_PER_LINE
@@ -118,7 +118,7 @@ def _run_until(console: Record, board: Record, dot: int) -> None:
     while console.cycle < deadline:
         budget = deadline - console.cycle
         console.cycle = deadline
-        left = call_address(board.run_cpu, console, board, budget)
+        left = call_address(board.run_cpu, (console, board, budget))
         console.cycle -= left
 
 

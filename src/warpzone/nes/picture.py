@@ -3,12 +3,18 @@
 A pixel is one byte, a colour number for people or a grey for agents, and eight move as one word.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from warpzone.compiled import Record, kernel
+from warpzone.intrinsics import load_word, pointer_into, reverse_bytes, store_word
 from warpzone.nes import ppu
 from warpzone.nes.colours import GREYS, NUMBERS, RGB
-from warpzone.nes.intrinsics import load_word, reverse_bytes, store_word
 from warpzone.nes.shrink import shrink
 from warpzone.nes.state import HEIGHT, WIDTH
 
@@ -67,6 +73,33 @@ def _colour_word(low: int, high: int, under: int, one: int, two: int, three: int
     return (under & ~low | one & low) & ~high | (two & ~low | three & low) & high
 
 
+@intrinsic
+def _paint_tile(typing: Any, canvas: Any, at: Any, planes: Any, tile: Any, inks: Any) -> Any:
+    """`_colour_word` for all eight rows at once."""
+    word, half = ir.IntType(64), ir.VectorType(ir.IntType(64), 8)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        def choose(mask: ir.Value, off: ir.Value, on: ir.Value) -> ir.Value:
+            return builder.xor(off, builder.and_(mask, builder.xor(off, on)))
+
+        def repeat(ink: ir.Value) -> ir.Value:
+            first = builder.insert_element(half(None), ink, word(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 8)(None))
+
+        both = pointer_into(
+            context, builder, planes, values[2], builder.mul(values[3], word(16)), half
+        )
+        low, high = (builder.load(builder.gep(both, [word(plane)]), align=8) for plane in (0, 1))
+        under, one, two, three = map(repeat, cgutils.unpack_tuple(builder, values[4]))
+        rows = choose(high, choose(low, under, one), choose(low, two, three))
+        for row in range(8):
+            place = builder.add(values[1], word(row * _STRIDE))
+            goal = pointer_into(context, builder, canvas, values[0], place, word)
+            builder.store(builder.extract_element(rows, word(row)), goal, align=1)
+
+    return types.void(canvas, types.intp, planes, types.intp, inks), emit
+
+
 @kernel(inline="always")
 def _paint_tiles(
     console: Record, board: Record, inks: np.ndarray, first: int, end: int, canvas: np.ndarray
@@ -76,11 +109,16 @@ def _paint_tiles(
         return
     y = console.scroll_y + first
     backdrop = inks[0]
-    for x in range(-(scroll_x & 7), WIDTH, 8):
-        tile, palette = ppu.background_tile(console, board, ctrl, scroll_x + x, y)
+    for column in range(WIDTH // 8 + (scroll_x & 7 > 0)):
+        x = 8 * column - (scroll_x & 7)
+        tile = ppu.background_tile(console, board, ctrl, scroll_x + x, y)
         if board.blank[tile]:
             continue
+        palette = ppu.background_palette(console, board, scroll_x + x, y)
         one, two, three = inks[palette * 4 + 1], inks[palette * 4 + 2], inks[palette * 4 + 3]
+        if end - first == 8:
+            _paint_tile(canvas, _place(x, first), board.planes, tile, (backdrop, one, two, three))
+            continue
         for line in range(first, end):
             row = (y + line - first) & 7
             low, high = board.planes[tile, 0, row], board.planes[tile, 1, row]

@@ -117,14 +117,25 @@ def line_setting(console: Record, line: int) -> tuple[int, int, int]:
 
 
 @kernel
-def background_tile(console: Record, board: Record, ctrl: int, x: int, y: int) -> tuple[int, int]:
-    """The tile and palette at a pixel of the 512 by 480 plane that the screen scrolls over."""
-    column, row = x >> 3 & 31, y % HEIGHT >> 3
+def _background_cell(board: Record, x: int, y: int) -> tuple[int, int, int]:
+    """The nametable, row and column at a pixel of the 512 by 480 plane that the screen shows."""
     table = _nametable_index(board, (x >> 8 & 1) << 10 | (y // HEIGHT & 1) << 11)
-    tile = console.nametables[table + row * 32 + column]
-    attributes = console.nametables[table + 0x3C0 + (row >> 2) * 8 + (column >> 2)]
-    palette = attributes >> ((row & 2) << 1 | column & 2) & 3
-    return tile + (256 if ctrl & HIGH_BACKGROUND_TILES else 0), palette
+    return table, y % HEIGHT >> 3 & 31, x >> 3 & 31
+
+
+@kernel
+def background_tile(console: Record, board: Record, ctrl: int, x: int, y: int) -> int:
+    table, row, column = _background_cell(board, x, y)
+    return console.nametables[table | row << 5 | column] | (
+        256 if ctrl & HIGH_BACKGROUND_TILES else 0
+    )
+
+
+@kernel
+def background_palette(console: Record, board: Record, x: int, y: int) -> int:
+    table, row, column = _background_cell(board, x, y)
+    attributes = console.nametables[table | 0x3C0 | row >> 2 << 3 | column >> 2]
+    return attributes >> ((row & 2) << 1 | column & 2) & 3
 
 
 @kernel
@@ -134,9 +145,9 @@ def background_entry(console: Record, board: Record, x: int, line: int) -> int:
     if not mask & BACKGROUND_ON or (x < 8 and not mask & BACKGROUND_AT_LEFT):
         return 0
     y = console.scroll_y + line
-    tile, palette = background_tile(console, board, ctrl, scroll_x + x, y)
+    tile = background_tile(console, board, ctrl, scroll_x + x, y)
     colour = _tile_pixel(board, tile, y & 7, (scroll_x + x) & 7)
-    return palette * 4 + colour if colour else 0
+    return background_palette(console, board, scroll_x + x, y) * 4 + colour if colour else 0
 
 
 @kernel

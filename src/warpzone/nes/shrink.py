@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from warpzone.compiled import kernel
-from warpzone.nes.intrinsics import pointer_into
+from warpzone.intrinsics import pointer_into
 from warpzone.nes.state import HEIGHT, WIDTH
 
 _BYTE, _SHORT, _INDEX = ir.IntType(8), ir.IntType(16), ir.IntType(32)

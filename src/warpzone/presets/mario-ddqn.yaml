@@ -11,7 +11,7 @@ env:
   patience: 25
   practice: 0.7
   drills: 0.9
-num_envs: 128
+num_envs: 192  # one update for each step of them all
 steps: 3_000_000
 validation: {every_steps: 100_000, episodes: 100, stop_at: 0.96}
 dqn:
@@ -32,3 +32,4 @@ dqn:
   epsilon: {start: 1.0, end: 0.1, steps: 50_000}
   epsilon_spread: 0.02
   average_steps: 30_000
+  overlap: true

@@ -1,8 +1,9 @@
 """Running torch's layers through the compiled passes, as one step of its automatic gradients."""
 
 import functools
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numba
@@ -11,84 +12,135 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from warpzone.learners.native import passes
+from warpzone.learners.native import passes, sweeps, units
 from warpzone.learners.native.product import LANES
-from warpzone.learners.native.units import ACTIVATIONS
 
+_LAYOUTS = {1: torch.contiguous_format, 2: torch.contiguous_format, 4: torch.channels_last}
+_ALIGNMENT = 64  # a cache line
 _ROWS_AT_ONCE = 256
-_PRODUCTS_FOR_A_THREAD = 1_000_000  # with fewer, waking it takes longer than it saves
-_NO_FLOATS, _NO_PIXELS = np.empty(0, np.float32), np.empty(0, np.uint8)
+_PRODUCTS_FOR_A_THREAD = 2_000_000  # with fewer, waking it takes longer than it saves
+_SAMPLES_FOR_A_THREAD = 4  # each one reads every weight
 
 
-class Layer(NamedTuple):
-    sums: nn.Conv2d | nn.Linear
-    norm: nn.LayerNorm | None
+class Chain:
+    """Layers that each feed the next, and share one activation."""
 
-    def weights(self) -> list[Any]:
-        norm = self.norm
-        return [self.sums.weight, self.sums.bias, norm and norm.weight, norm and norm.bias]
+    def __init__(self, modules: Iterable[nn.Module], activation: str) -> None:
+        self._activation = units.ACTIVATIONS.index(activation)
+        layers: list[list[Any]] = []
+        for module in modules:
+            if isinstance(module, nn.Conv2d | nn.Linear):
+                layers.append([module])
+            elif isinstance(module, nn.LayerNorm):
+                layers[-1].append(module)
+        self._shapes = tuple(
+            _Shape(len(sums.weight), sums.weight[0].numel(), bool(norm), *_window(sums))
+            for sums, *norm in layers
+        )
+        self._weights = [p for layer in layers for part in layer for p in (part.weight, part.bias)]
+        self.is_possible = not any(shape.width % LANES for shape in self._shapes)
+
+    def run(
+        self, inputs: Tensor, scaling: Sequence[Tensor], heads: Sequence[nn.Linear]
+    ) -> tuple[Tensor, ...]:
+        """The outputs of `heads`, or the features if there are none. The inputs get no gradient.
+
+        They are float32 rows or uint8 pictures. `scaling` is a centre and a scale: for each number
+        of a row (or left out), or one for all pixels.
+        """
+        if not (inputs.ndim == 4 and inputs.is_contiguous(memory_format=torch.channels_last)):
+            inputs = inputs.contiguous()
+        widths = tuple(head.out_features for head in heads)
+        route = _route(
+            self._shapes, self._activation, widths, inputs.shape[1:], inputs.stride()[1:]
+        )
+        weights = self._weights + [part for head in heads for part in (head.weight, head.bias)]
+        if torch.is_grad_enabled():
+            return _Passes.apply(route, inputs, scaling, *weights)
+        return _Trip(route, inputs, scaling, weights).outputs()
 
 
-def layers_of(modules: Iterable[nn.Module]) -> list[Layer]:
-    """The layers among `modules`, or none unless the passes can run them all."""
-    layers: list[Layer] = []
-    for module in modules:
-        if isinstance(module, nn.Conv2d | nn.Linear):
-            layers.append(Layer(module, None))
-        elif isinstance(module, nn.LayerNorm):
-            layers[-1] = layers[-1]._replace(norm=module)
-    return [] if any(len(layer.sums.weight) % LANES for layer in layers) else layers
+class _Shape(NamedTuple):
+    width: int
+    terms: int
+    is_normalised: bool
+    size: int = 0
+    """Of a convolution's window, as the stride is."""
+    stride: int = 0
 
 
-def run(
-    layers: list[Layer], activation: str, inputs: Tensor, centre: float = 0, scale: float = 1
-) -> Tensor:
-    """[batch, features] from float rows, or from uint8 pictures less `centre` and times `scale`.
-
-    The inputs get no gradient.
-    """
-    weights = [weight for layer in layers for weight in layer.weights()]
-    if not (inputs.ndim == 4 and inputs.is_contiguous(memory_format=torch.channels_last)):
-        inputs = inputs.contiguous()
-    shape, strides, plans = inputs.shape[1:], inputs.stride()[1:], []
-    for layer in layers:
-        stride = layer.sums.stride[0] if isinstance(layer.sums, nn.Conv2d) else 0
-        plan, shape, strides = _plan(activation, shape, strides, layer.sums.weight.shape, stride)
-        plans.append(plan)
-    scaling = np.float32(scale), np.float32(-centre * scale)
-    return _Passes.apply(inputs, plans, scaling, *weights)
+def _window(sums: nn.Module) -> tuple[int, ...]:
+    return (sums.kernel_size[0], sums.stride[0]) if isinstance(sums, nn.Conv2d) else ()
 
 
-@functools.lru_cache(maxsize=256)
-def _plan(
-    activation: str, shape: Any, strides: Any, weight_shape: Any, stride: int
-) -> tuple[passes.Plan, Any, Any]:
-    """The plan, and the shape and strides of its outputs. A dense layer's `stride` is 0."""
-    width, inputs = weight_shape[0], math.prod(shape)
-    if stride:
-        size = weight_shape[-1]
-        high, wide = ((side - size) // stride + 1 for side in shape[1:])
-        places = _offsets((high, stride * strides[1]), (wide, stride * strides[2]))
-        terms = _offsets((size, strides[1]), (size, strides[2]), (shape[0], strides[0]))
-        shape, strides = (width, high, wide), (1, wide * width, width)
-    else:
-        places, terms, shape, strides = _offsets(), _offsets((inputs, 1)), (width,), (1,)
-    if len(terms) != math.prod(weight_shape[1:]):
-        raise ValueError(f"a layer of {tuple(weight_shape)} was given {len(terms)} inputs")
-    samples = math.ceil(_ROWS_AT_ONCE / len(places))
-    plan = passes.Plan(
-        ACTIVATIONS.index(activation),
-        samples,
-        inputs,
-        positions=len(places),
-        patches=np.add.outer(_offsets((samples, inputs)), places).ravel(),
-        terms=terms,
-        rows=_offsets((samples * len(places), width)),
-        filters=_offsets((width, len(terms))),
-        turned=_offsets((len(terms), width)),
-        counting=_offsets((max(width, len(terms)), 1)),
-    )
-    return plan, shape, strides
+class _Route(NamedTuple):
+    """What is the same for every batch. The heads together are a last layer, padded with zeros."""
+
+    plans: np.ndarray
+    tables: list[np.ndarray]
+    """The plans hold their addresses."""
+    layers: list[tuple[int, int, int, int]]
+    """How many weights each has, and where its sums, spreads and outputs begin among `floats`."""
+    floats: int
+    """Of memory, for each sample."""
+    width: int
+    """Of the last layer."""
+    heads: list[slice]
+    """Of that width."""
+    gradients: list[tuple[Any, ...]]
+    """The shape, strides and offset of each weight's gradient, among all of them."""
+    gradient_count: int
+    products: int
+
+
+@functools.lru_cache(maxsize=64)
+def _route(
+    shapes: tuple[_Shape, ...], activation: int, heads: tuple[int, ...], sides: Any, strides: Any
+) -> _Route:
+    padding = -sum(heads) % LANES
+    last = [_Shape(sum(heads) + padding, shapes[-1].width, False)] if heads else []
+    plans, tables, layers, gradients = [], [], [], []
+    columns = [slice(*ends) for ends in itertools.pairwise(itertools.accumulate(heads, initial=0))]
+    at = floats = 0
+    for number, shape in enumerate([*shapes, *last]):
+        width, size, inputs = shape.width, shape.size, math.prod(sides)
+        if size:
+            high, wide = ((side - size) // shape.stride + 1 for side in sides[1:])
+            places = _offsets((high, shape.stride * strides[1]), (wide, shape.stride * strides[2]))
+            terms = _offsets((size, strides[1]), (size, strides[2]), (sides[0], strides[0]))
+            form = (width, sides[0], size, size), (len(terms), 1, size * sides[0], sides[0])
+            sides, strides = (width, high, wide), (1, wide * width, width)
+        else:
+            places, terms = _offsets(), _offsets((inputs, 1))
+            form, sides, strides = ((width, inputs), (inputs, 1)), (width,), (1,)  # type: ignore[assignment]
+        if len(terms) != shape.terms or not len(places):
+            raise ValueError(f"a layer of {shape.terms} inputs was given {len(terms)}")
+
+        takes_pixels, samples = bool(size and not number), math.ceil(_ROWS_AT_ONCE / len(places))
+        words = _words(terms) if takes_pixels else terms[:0]
+        own = [np.add.outer(_offsets((samples, inputs)), places).ravel(), terms, words]
+        kind = activation if number < len(shapes) else units.NOTHING
+        sizes = samples, inputs, len(places), len(terms), width, len(words)
+        plans.append((kind, takes_pixels, *sizes, at, *(table.ctypes.data for table in own)))
+        tables += own
+        in_place = kind in (units.RELU, units.NOTHING) and not shape.is_normalised
+        spreads = floats + len(places) * width
+        outputs = floats if in_place else spreads + LANES * shape.is_normalised
+        layers.append((4 if shape.is_normalised else 2, floats, spreads, outputs))
+        floats = outputs + len(places) * width
+
+        rest = at + width * len(terms)
+        if number < len(shapes):
+            vectors = range(3 if shape.is_normalised else 1)
+            gradients += [(*form, at), *(((width,), (1,), rest + i * width) for i in vectors)]
+        else:
+            for head, count in zip(columns, heads, strict=True):
+                gradients.append(((count, inputs), (inputs, 1), at + head.start * inputs))
+                gradients.append(((count,), (1,), rest + head.start))
+        at = rest + 3 * width
+    table = np.array(plans, passes.PLAN)
+    products = int((table["positions"] * table["terms"] * table["width"]).sum())
+    return _Route(table, tables, layers, floats, width, columns, gradients, at, products)
 
 
 def _offsets(*axes: tuple[int, int]) -> np.ndarray:
@@ -99,80 +151,85 @@ def _offsets(*axes: tuple[int, int]) -> np.ndarray:
     return offsets
 
 
-def _flat(weight: Tensor | None) -> np.ndarray:
-    if weight is None:
-        return _NO_FLOATS
-    values = weight.numpy()
-    return (values.transpose(0, 2, 3, 1) if values.ndim == 4 else values).ravel()
+def _words(terms: np.ndarray) -> np.ndarray:
+    """Offsets of eight-byte words that cover exactly these bytes, if any do."""
+    starts = np.sort(terms)[::8].copy()
+    fit = np.array_equal(np.add.outer(starts, np.arange(8)).ravel(), np.sort(terms))
+    return starts if fit else starts[:0]
 
 
-def _empty(size: int) -> np.ndarray:
-    return torch.empty(size, dtype=torch.float32).numpy()  # aligned to a cache line, unlike NumPy's
+def _cuts(route: _Route, batch: int) -> list[int]:
+    """Where the threads' shares of the batch begin and end."""
+    most = min(batch // _SAMPLES_FOR_A_THREAD, batch * route.products // _PRODUCTS_FOR_A_THREAD)
+    parts = min(numba.get_num_threads(), most) if most > 1 else 1
+    return [part * batch // parts for part in range(parts + 1)]
 
 
-def _parts(plan: passes.Plan, batch: int) -> int:
-    rows = batch * plan.positions
-    products = rows * len(plan.terms) * len(plan.filters)
-    most = min(batch, rows // 32, products // _PRODUCTS_FOR_A_THREAD)
-    return min(numba.get_num_threads(), most) if most > 1 else 1
+class _Trip:
+    """One batch's forward pass, and all the memory that its addresses point to.
+
+    It works in NumPy, whose small operations take a fraction of the time of torch's.
+    """
+
+    def __init__(
+        self, route: _Route, inputs: Tensor, scaling: Sequence[Tensor], weights: Sequence[Tensor]
+    ) -> None:
+        self._route = route
+        self._batch = batch = len(inputs)
+        weights = [weight.contiguous(memory_format=_LAYOUTS[weight.ndim]) for weight in weights]
+        self._kept: list[Any] = [inputs, scaling, weights]
+        waiting = [weight.data_ptr() for weight in weights]
+        if route.heads:
+            first = -2 * len(route.heads)
+            waiting[first:] = self._join_heads(weights[first:])
+
+        memory = np.empty(batch * route.floats + _ALIGNMENT // 4, np.float32)
+        start = memory.ctypes.data
+        given = [inputs.data_ptr(), *([part.data_ptr() for part in scaling] or (0, 0))]
+        addresses, skipped = [], -start % _ALIGNMENT
+        for count, *places in route.layers:
+            own, waiting = [*waiting[:count], 0, 0][:4], waiting[count:]
+            results = [start + skipped + 4 * batch * place for place in places]
+            addresses.append((*given, *own, *results))
+            given = [results[-1], 0, 0]
+        self._addresses = np.array(addresses, passes.ADDRESSES)
+        last = memory[(given[0] - start) // 4 :][: batch * route.width]
+        self._last = last.reshape(batch, route.width)
+
+        self._cuts = _cuts(route, batch)
+        sweeps.forward(route.plans, self._addresses, self._cuts)
+
+    def _join_heads(self, weights: Sequence[Tensor]) -> tuple[int, int]:
+        width, terms = self._route.width, weights[0].shape[1]
+        joined = np.zeros(width * (terms + 1), np.float32)
+        matrix, bias = joined[width:].reshape(width, terms), joined[:width]
+        for number, rows in enumerate(self._route.heads):
+            matrix[rows], bias[rows] = weights[2 * number].numpy(), weights[2 * number + 1].numpy()
+        self._kept.append(joined)
+        address = joined.ctypes.data
+        return address + 4 * width, address
+
+    def outputs(self) -> tuple[Tensor, ...]:
+        parts = self._route.heads or [slice(None)]
+        return tuple(torch.from_numpy(self._last[:, columns].copy()) for columns in parts)
+
+    def gradients(self, by_outputs: Sequence[Tensor]) -> list[Tensor]:
+        route, addresses, cuts = self._route, self._addresses, self._cuts
+        by_last = np.zeros(self._last.shape, np.float32)
+        for columns, slopes in zip(route.heads or [slice(None)], by_outputs, strict=True):
+            by_last[:, columns] = slopes.numpy()
+        found = sweeps.backward(route.plans, addresses, cuts, by_last, route.gradient_count)
+        total = torch.from_numpy(found)
+        return [total.as_strided(*place) for place in route.gradients]
 
 
 class _Passes(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, inputs: Tensor, plans: list[passes.Plan], scaling: Any, *weights: Any
-    ) -> Tensor:
-        batch, values = len(inputs), inputs.numpy().ravel("K")
-        ctx.plans, ctx.arrays, ctx.weights = plans, [], weights
-        for number, plan in enumerate(plans):
-            own = [_flat(weight) for weight in weights[4 * number : 4 * number + 4]]
-            is_normalised = len(own[2]) > 0
-            sums = _empty(batch * plan.positions * len(plan.filters))
-            in_place = ACTIVATIONS[plan.activation] == "relu" and not is_normalised
-            given = (values, _NO_FLOATS) if values.dtype == np.uint8 else (_NO_PIXELS, values)
-            values = sums if in_place else _empty(len(sums))
-            scales = np.empty(batch * is_normalised, np.float32)
-            arrays = passes.Arrays(*given, *own, sums, scales, values, *scaling)
-            if (parts := _parts(plan, batch)) > 1:
-                passes.forward_in_parallel(plan, arrays, parts)
-            else:
-                passes.forward(plan, arrays, 0, 1)
-            ctx.arrays.append(arrays)
-        return torch.from_numpy(values.reshape(batch, plan.positions * len(plan.filters)))
+    def forward(ctx: Any, route: _Route, inputs: Tensor, scaling: Any, *weights: Tensor) -> Any:
+        ctx.trip = _Trip(route, inputs, scaling, weights)
+        return ctx.trip.outputs()
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, by_features: Tensor) -> tuple[Tensor | None, ...]:
-        batch, by_outputs = len(by_features), by_features.numpy().ravel()
-        by_weights: list[Tensor | None] = []
-        for number in reversed(range(len(ctx.plans))):
-            plan, arrays, weight = ctx.plans[number], ctx.arrays[number], ctx.weights[4 * number]
-            width, terms, parts = len(plan.filters), len(plan.terms), _parts(plan, batch)
-            slopes = passes.Slopes(
-                by_outputs,
-                _empty(batch * plan.inputs) if number else _NO_FLOATS,
-                _empty(parts * width * terms).reshape(parts, -1),
-                np.zeros((parts, plan.positions * width), np.float32),
-                np.zeros((parts, 2, width), np.float32),
-                is_turned=weight.ndim == 4 or terms % LANES > 0,
-            )
-            if parts > 1:
-                passes.backward_in_parallel(plan, arrays, slopes, parts)
-            else:
-                passes.backward(plan, arrays, slopes, 0, 1)
-            by_weights = _gathered(slopes, weight, len(arrays.gain) > 0) + by_weights
-            by_outputs = slopes.inputs
-        return None, None, None, *by_weights
-
-
-def _gathered(slopes: passes.Slopes, weight: Tensor, is_normalised: bool) -> list[Tensor | None]:
-    """A layer's gradients, summed over the parts, and laid out as its weights are."""
-    width, (by_weight, *others) = len(weight), slopes.weight
-    for other in others:
-        by_weight += other
-    by_weight = by_weight.reshape(-1, width).T.copy() if slopes.is_turned else by_weight
-    if weight.ndim == 4:
-        by_weight = by_weight.reshape(width, *weight.shape[2:], -1).transpose(0, 3, 1, 2)
-    found = [by_weight.reshape(weight.shape), slopes.bias.reshape(-1, width).sum(0)]
-    found += list(slopes.gain_and_shift.sum(0)) if is_normalised else [None, None]
-    return [None if values is None else torch.from_numpy(values) for values in found]
+    def backward(ctx: Any, *by_outputs: Tensor) -> Any:
+        return None, None, None, *ctx.trip.gradients(by_outputs)

@@ -1,154 +1,194 @@
-"""One layer's forward and backward pass over a batch, a cache's worth of samples at a time.
+"""One layer's forward and backward pass, over a cache's worth of samples at a time.
 
-A dense layer is a convolution with one position. Arrays are flat, and `part` of `parts` says which
-share of the samples a thread takes.
+A dense layer is a convolution with one position. Each pass returns 1, and 0 if memory ran out.
 """
 
-from typing import NamedTuple
+import functools
+from typing import Any
 
+import numba
 import numpy as np
-from numba import prange
+from numba.extending import intrinsic
 
-from warpzone.compiled import kernel
-from warpzone.learners.native import units
-from warpzone.learners.native.product import multiply
+from warpzone.compiled import Record, callback, kernel
+from warpzone.learners.native import repeats, units
+from warpzone.learners.native.product import LANES, WIDE, multiply, multiply_sparse
 
-
-class Plan(NamedTuple):
-    """A layer's sizes, and its tables of offsets for `samples` samples."""
-
-    activation: int
-    samples: int
-    inputs: int
-    """Numbers that one sample brings."""
-    positions: int
-    patches: np.ndarray
-    """Where the inputs of each sample's each position begin."""
-    terms: np.ndarray
-    """From there, where the input for each of a filter's weights lies."""
-    rows: np.ndarray
-    """Where the outputs of each sample's each position begin."""
-    filters: np.ndarray
-    """Where each filter's weights begin."""
-    turned: np.ndarray
-    """Where each term's weights begin, if they are stored by term and not by filter."""
-    counting: np.ndarray
-
-
-class Arrays(NamedTuple):
-    """Those that a layer has no use for are empty."""
-
-    pixels: np.ndarray
-    inputs: np.ndarray
-    weight: np.ndarray
-    bias: np.ndarray
-    gain: np.ndarray
-    shift: np.ndarray
-    sums: np.ndarray
-    """Before the activation; normalised, if the layer has a `gain`."""
-    scales: np.ndarray
-    outputs: np.ndarray
-    pixel_scale: np.float32
-    pixel_shift: np.float32
+PLAN = np.dtype(
+    [
+        ("activation", np.int64),
+        ("takes_pixels", np.int64),
+        ("samples", np.int64),  # at a time
+        ("inputs", np.int64),  # numbers in one sample
+        ("positions", np.int64),
+        ("terms", np.int64),  # weights in one filter
+        ("width", np.int64),  # filters
+        ("words", np.int64),  # that cover a patch of pixels exactly, or 0
+        ("gradients_at", np.int64),  # of weight, bias, gain and shift, one after another
+        # The addresses of tables of offsets:
+        ("patch_table", np.int64),  # where the inputs of each sample's each position begin
+        ("term_table", np.int64),  # from there, the input for each of a filter's weights
+        ("word_table", np.int64),
+    ]
+)
+_ARRAYS = "inputs centre scale weight bias gain shift sums spreads outputs"
+ADDRESSES = np.dtype([(name, np.int64) for name in _ARRAYS.split()])
+"""A layer's arrays. A scale or gain of 0 means none. The sums are normalised if it has a gain."""
 
 
-class Slopes(NamedTuple):
-    """The loss's gradient by each of these. The last three have a row for each part."""
+@intrinsic
+def _pointer(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(numba.types.voidptr))
 
-    outputs: np.ndarray
-    inputs: np.ndarray
-    weight: np.ndarray
-    bias: np.ndarray
-    """For each position apart."""
-    gain_and_shift: np.ndarray
-    is_turned: bool
-    """Whether `weight` is stored by term."""
+    return numba.types.voidptr(numba.int64), emit
 
 
 @kernel
-def _inputs_of(arrays: Arrays, start: int, end: int, room: np.ndarray) -> np.ndarray:
-    if not len(arrays.pixels):
-        return arrays.inputs[start:end]
-    pixels = arrays.pixels[start:end]
-    for i in range(len(pixels)):
-        room[i] = np.float32(pixels[i]) * arrays.pixel_scale + arrays.pixel_shift
-    return room
+def _floats(address: int, start: int, end: int) -> np.ndarray:
+    return numba.carray(_pointer(address + 4 * start), end - start, np.float32)
 
 
 @kernel
-def forward(plan: Plan, arrays: Arrays, part: int, parts: int) -> None:
-    width, terms = len(plan.filters), len(plan.terms)
-    size = plan.positions * width
-    batch = len(arrays.outputs) // size
-    room = np.empty(plan.samples * max(plan.inputs * (len(arrays.pixels) > 0), size), np.float32)
-    last = batch * (part + 1) // parts
-    for start in range(batch * part // parts, last, plan.samples):
-        end = min(start + plan.samples, last)
-        rows = (end - start) * plan.positions
-        inputs = _inputs_of(arrays, start * plan.inputs, end * plan.inputs, room)
-        sums = arrays.sums[start * size : end * size]
-        a = inputs, plan.patches[:rows], plan.terms
-        b = arrays.weight, plan.counting[:terms], plan.filters
-        multiply(a, b, (sums, plan.rows, plan.counting), arrays.bias)
-        if len(arrays.gain):
-            table = sums.reshape(rows, width)
-            units.normalise(table, arrays.scales[start:end])
-            sums = room[: len(sums)]
-            units.stretch(table, arrays.gain, arrays.shift, sums.reshape(rows, width))
-        units.activate(plan.activation, sums, arrays.outputs[start * size : end * size])
+def _table(address: int, length: int) -> np.ndarray:
+    return numba.carray(_pointer(address), length, np.int64)
 
 
 @kernel
-def backward(plan: Plan, arrays: Arrays, slopes: Slopes, part: int, parts: int) -> None:
-    width, terms = len(plan.filters), len(plan.terms)
-    size = plan.positions * width
-    batch = len(arrays.outputs) // size
-    room = np.empty(plan.samples * max(plan.inputs * (len(arrays.pixels) > 0), size), np.float32)
-    by_sums = np.empty(plan.samples * size, np.float32)
-    zeros = np.zeros(max(width, terms), np.float32)
-    first, last = batch * part // parts, batch * (part + 1) // parts
+def _steps(count: int, stride: int) -> np.ndarray:
+    steps = np.empty(count, np.int64)
+    for i in range(count):
+        steps[i] = i * stride
+    return steps
+
+
+@kernel
+def _inputs(
+    plan: Record, at: Record, start: int, end: int, room: np.ndarray, sources: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The scaled inputs of some samples, and offsets of the patches and sums to work on.
+
+    `sources` is filled for each patch with the first one that is known to equal it.
+    """
+    size, rows = plan.inputs, (end - start) * plan.positions
+    patches, inputs = _table(plan.patch_table, rows), room
+    if plan.takes_pixels:
+        pixels = numba.carray(_pointer(at.inputs + start * size), (end - start) * size, np.uint8)
+        centre, scale = _floats(at.centre, 0, 1)[0], _floats(at.scale, 0, 1)[0]
+        for i in range(len(pixels)):
+            room[i] = (np.float32(pixels[i]) - centre) * scale
+        if plan.words:
+            words = _table(plan.word_table, plan.words)
+            patches, lines = repeats.find(pixels, patches, words, plan.width, sources)
+            return inputs, patches, lines
+    elif at.scale:
+        given = _floats(at.inputs, start * size, end * size)
+        units.standardise(given, _floats(at.centre, 0, size), _floats(at.scale, 0, size), room)
+    else:
+        inputs = _floats(at.inputs, start * size, end * size)
+    return inputs, patches, _steps(rows, plan.width)
+
+
+def _forward(plan: Record, at: Record, first: int, last: int) -> int:
+    width, size = plan.width, plan.positions * plan.width
+    room = np.empty(plan.samples * max(plan.inputs * (at.scale != 0), size), np.float32)
+    sources = np.empty(plan.samples * plan.positions, np.int64)
+    terms, counting = _table(plan.term_table, plan.terms), _steps(max(width, plan.terms), 1)
+    weight = _floats(at.weight, 0, width * plan.terms)
+    right = weight, counting[: plan.terms], _steps(width, plan.terms)
+    gain, shift = _floats(at.gain, 0, width), _floats(at.shift, 0, width)
     for start in range(first, last, plan.samples):
         end = min(start + plan.samples, last)
-        rows = (end - start) * plan.positions
-        sums = arrays.sums[start * size : end * size]
-        table, before, by_sum = sums.reshape(rows, width), sums, by_sums[: len(sums)]
-        if len(arrays.gain):
-            before = room[: len(sums)]
-            units.stretch(table, arrays.gain, arrays.shift, before.reshape(rows, width))
-        units.activation_gradient(plan.activation, before, slopes.outputs[start * size :], by_sum)
-        if len(arrays.gain):
-            by_row, totals = by_sum.reshape(rows, width), slopes.gain_and_shift[part]
-            units.normalisation_gradient(table, arrays.scales[start:], arrays.gain, by_row, totals)
-        by_bias, by_sample = slopes.bias[part], by_sum.reshape(end - start, size)
-        for sample in range(end - start):
-            for i in range(size):
-                by_bias[i] += by_sample[sample, i]
+        inputs, patches, lines = _inputs(plan, at, start, end, room, sources)
+        sums = _floats(at.sums, start * size, end * size)
+        multiply(
+            (inputs, patches, terms), right, (sums, lines, counting), _floats(at.bias, 0, width)
+        )
+        if plan.words:
+            repeats.copy_sums(sums, width, sources)
+        if at.gain:
+            units.normalise(sums, _floats(at.spreads, start, end))
+            units.stretch(sums, gain, shift, room)
+            sums = room
+        units.activate(plan.activation, sums, _floats(at.outputs, start * size, end * size))
+    return 1
 
-        inputs = _inputs_of(arrays, start * plan.inputs, end * plan.inputs, room)
-        patches, lines, each_filter = plan.patches[:rows], plan.rows[:rows], plan.counting[:width]
-        by_weight, base = slopes.weight[part], zeros[: len(zeros) * (start == first)]
-        if slopes.is_turned:
-            c = by_weight, plan.turned, plan.counting
-            multiply((inputs, plan.terms, patches), (by_sum, lines, each_filter), c, base)
+
+def _backward(
+    plan: Record, at: Record, first: int, last: int, by_outputs: int, by_inputs: int, totals: int
+) -> int:
+    """The last three are addresses. `by_` arrays begin at sample `first`; the second may be 0."""
+    width, size, weights = plan.width, plan.positions * plan.width, plan.width * plan.terms
+    gradients = _floats(totals, 0, weights + 3 * width)
+    room = np.empty(plan.samples * max(plan.inputs * (at.scale != 0), size), np.float32)
+    sources = np.empty(plan.samples * plan.positions, np.int64)
+    by_sums, by_bias = np.empty(plan.samples * size, np.float32), np.zeros(size, np.float32)
+    zeros = np.zeros(max(width, plan.terms), np.float32)
+    terms, counting = _table(plan.term_table, plan.terms), _steps(max(width, plan.terms), 1)
+    filters, each_filter = _steps(width, plan.terms), counting[:width]
+    weight = _floats(at.weight, 0, weights), filters, counting[: plan.terms]
+    gain, shift = _floats(at.gain, 0, width), _floats(at.shift, 0, width)
+    for i in range(weights, weights + 3 * width):
+        gradients[i] = 0
+
+    # ReLU gives no gradient to most sums. A first layer's inputs may lie in any order.
+    lie_in_groups = not plan.takes_pixels and plan.terms % LANES == 0
+    is_sparse = plan.activation == units.RELU and not at.gain
+    is_sparse = is_sparse and lie_in_groups and plan.terms % WIDE == 0
+    by_term = not is_sparse and (plan.positions > 1 or not lie_in_groups)
+    by_weight = np.empty(weights, np.float32) if by_term else gradients
+
+    for start in range(first, last, plan.samples):
+        end = min(start + plan.samples, last)
+        before = sums = _floats(at.sums, start * size, end * size)
+        by_sum = by_sums[: len(sums)]
+        by_output = _floats(by_outputs, (start - first) * size, (end - first) * size)
+        if at.gain:
+            units.stretch(sums, gain, shift, room)
+            before = room
+        units.activation_gradient(plan.activation, before, by_output, by_sum)
+        if at.gain:
+            spreads, by_norm = _floats(at.spreads, start, end), gradients[weights + width :]
+            units.normalisation_gradient(sums, spreads, gain, by_sum, by_norm)
+        units.add_rows(by_sum, by_bias)
+
+        inputs, patches, lines = _inputs(plan, at, start, end, room, sources)
+        if plan.words:
+            repeats.gather_gradients(by_sum, width, sources)
+        base = zeros[: len(zeros) * (start == first)]
+        left, right = (by_sum, each_filter, lines), (inputs, patches, terms)
+        if is_sparse:
+            multiply_sparse(left, right, (by_weight, filters, counting), start == first)
+        elif by_term:
+            result = by_weight, _steps(plan.terms, width), counting
+            multiply((inputs, terms, patches), (by_sum, lines, each_filter), result, base)
         else:
-            c = by_weight, plan.filters, plan.counting
-            multiply((by_sum, each_filter, lines), (inputs, patches, plan.terms), c, base)
+            multiply(left, right, (by_weight, filters, counting), base)
 
-        if len(slopes.inputs):
-            by_input = slopes.inputs[start * plan.inputs : end * plan.inputs]
+        if by_inputs:
+            by_input = _floats(
+                by_inputs, (start - first) * plan.inputs, (end - first) * plan.inputs
+            )
             for i in range(len(by_input)):  # patches overlap, so their gradients are added up
                 by_input[i] = 0
-            b = arrays.weight, plan.filters, plan.counting[:terms]
-            multiply((by_sum, lines, each_filter), b, (by_input, patches, plan.terms), zeros[:0])
+            left, result = (by_sum, lines, each_filter), (by_input, patches, terms)
+            if is_sparse:
+                multiply_sparse(left, weight, result, len(by_input) == 0)
+            else:
+                multiply(left, weight, result, zeros[:0])
+
+    units.add_rows(by_bias, gradients[weights : weights + width])
+    if by_term:
+        for row in range(width):
+            for term in range(plan.terms):
+                gradients[row * plan.terms + term] = by_weight[term * width + row]
+    return 1
 
 
-@kernel(parallel=True)
-def forward_in_parallel(plan: Plan, arrays: Arrays, parts: int) -> None:
-    for part in prange(parts):
-        forward(plan, arrays, np.int64(part), parts)
-
-
-@kernel(parallel=True)
-def backward_in_parallel(plan: Plan, arrays: Arrays, slopes: Slopes, parts: int) -> None:
-    for part in prange(parts):
-        backward(plan, arrays, slopes, np.int64(part), parts)
+@functools.cache
+def compiled(is_backward: bool) -> Any:
+    records, numbers = (
+        map(numba.from_dtype, (PLAN, ADDRESSES)),
+        [numba.int64] * (5 if is_backward else 2),
+    )
+    return callback(_backward if is_backward else _forward, numba.int64(*records, *numbers))

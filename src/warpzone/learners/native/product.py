@@ -13,12 +13,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from warpzone.compiled import kernel
-from warpzone.nes.intrinsics import pointer_into
+from warpzone.intrinsics import pointer_into
 
 Matrix = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A flat array, and offsets of rows and of columns: [i, j] is at the sum of its two offsets."""
 LANES = 16
 """Columns are worked on in groups of this many."""
+WIDE = 4 * LANES
 _PANEL_ROWS = 256  # so that a panel stays in the fastest cache
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
@@ -43,6 +44,15 @@ class _Emitter:
     def store(self, value: ir.Value, array: int, *offsets: ir.Value | int) -> None:
         self._builder.store(value, self.at(array, *offsets, kind=value.type), align=4)
 
+    def total(self) -> ir.Value:
+        return cgutils.alloca_once_value(self._builder, _VECTOR(None))
+
+    def add_product(self, total: ir.Value, number: ir.Value, vector: ir.Value) -> None:
+        builder = self._builder
+        one = builder.insert_element(_VECTOR(None), number, _INDEX(0))
+        product = builder.fmul(self.pick(one, one, [0] * LANES), vector, flags=["contract"])
+        builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+
     def pick(self, first: ir.Value, second: ir.Value, lanes: Any) -> ir.Value:
         chosen = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
         return self._builder.shuffle_vector(first, second, chosen)
@@ -54,17 +64,14 @@ def _tile(height: int) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         a, a_rows, terms, panel, c, c_rows, bias = range(7)
         row, (first, count, column, c_column) = values[7], cgutils.unpack_tuple(builder, values[8])
-        code, quick = _Emitter(context, builder, signature, values), ["contract"]
+        code = _Emitter(context, builder, signature, values)
         starts = [code.at(a, code.load(a_rows, row, i, kind=_INDEX)) for i in range(height)]
-        sums = [cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in starts]
+        sums = [code.total() for _ in starts]
         with cgutils.for_range(builder, count) as loop:
             term = code.load(terms, first, loop.index, kind=_INDEX)
             right = code.load(panel, builder.mul(loop.index, _INDEX(LANES)))
             for start, total in zip(starts, sums, strict=True):
-                one = builder.load(builder.gep(start, [term]))
-                one = builder.insert_element(_VECTOR(None), one, _INDEX(0))
-                product = builder.fmul(code.pick(one, one, [0] * LANES), right, flags=quick)
-                builder.store(builder.fadd(builder.load(total), product, flags=quick), total)
+                code.add_product(total, builder.load(builder.gep(start, [term])), right)
         is_fresh = builder.icmp_signed(">=", column, _INDEX(0))
         for i, total in enumerate(sums):
             goal = code.at(c, code.load(c_rows, row, i, kind=_INDEX), c_column, kind=_VECTOR)
@@ -115,6 +122,12 @@ def _turn_four_rows(typing: Any, b: Any, panel: Any, start: Any, stride: Any, ro
 
 
 @kernel
+def _new_panel() -> np.ndarray:
+    room = np.empty((_PANEL_ROWS + 1) * LANES, np.float32)
+    return room[-np.intp(room.ctypes.data) % 64 // 4 :]  # from the start of a cache line
+
+
+@kernel
 def multiply(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarray) -> None:
     """result = left @ right + bias, or result += left @ right if `bias` is empty.
 
@@ -122,9 +135,7 @@ def multiply(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarray) -> N
     unless they are evenly spaced there and its rows lie side by side. Nothing checks the bounds.
     """
     (a, a_rows, a_terms), (b, b_terms, b_columns), (c, c_rows, c_columns) = left, right, result
-    room = np.empty((_PANEL_ROWS + 1) * LANES, np.float32)
-    panel = room[-np.intp(room.ctypes.data) % 64 // 4 :]
-    stride = b_columns[1] - b_columns[0]
+    panel, stride = _new_panel(), b_columns[1] - b_columns[0]
     for first in range(0, len(a_terms), _PANEL_ROWS):
         count = min(_PANEL_ROWS, len(a_terms) - first)
         for column in range(0, len(b_columns), LANES):
@@ -149,3 +160,60 @@ def multiply(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarray) -> N
                     row += _four_rows(a, a_rows, a_terms, panel, c, c_rows, bias, row, place)
                 else:
                     row += _one_row(a, a_rows, a_terms, panel, c, c_rows, bias, row, place)
+
+
+@intrinsic
+def _sparse_row(typing, values, terms, panel, c, c_columns, place):  # type: ignore[no-untyped-def]
+    """One row of the product with a wide panel, from only its terms that are not zero."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        values, terms, panel, c, c_columns = range(5)
+        first, count, c_row, column, is_fresh = cgutils.unpack_tuple(builder, arguments[5])
+        code = _Emitter(context, builder, signature, arguments)
+        sums = {lane: code.total() for lane in range(0, WIDE, LANES)}
+        with cgutils.for_range(builder, count) as loop:
+            value = code.load(values, first, loop.index, kind=_FLOAT)
+            term = builder.zext(code.load(terms, first, loop.index, kind=ir.IntType(16)), _INDEX)
+            for lane, total in sums.items():
+                code.add_product(total, value, code.load(panel, term, lane))
+        for lane, total in sums.items():
+            c_column = code.load(c_columns, column, lane, kind=_INDEX)
+            with builder.if_then(builder.not_(is_fresh)):
+                builder.store(
+                    builder.fadd(builder.load(total), code.load(c, c_row, c_column)), total
+                )
+            code.store(builder.load(total), c, c_row, c_column)
+
+    return types.void(values, terms, panel, c, c_columns, place), emit
+
+
+@kernel
+def multiply_sparse(left: Matrix, right: Matrix, result: Matrix, is_fresh: bool) -> None:
+    """result = left @ right if `is_fresh`, and otherwise +=, for a `left` that is mostly zeros.
+
+    There must be a multiple of `WIDE` columns, and each `LANES` of them must lie side by side.
+    """
+    (a, a_rows, a_terms), (b, b_terms, b_columns), (c, c_rows, c_columns) = left, right, result
+    panel, depth = _new_panel(), _PANEL_ROWS * LANES // WIDE
+    values, terms = (
+        np.empty(len(a_rows) * depth, np.float32),
+        np.empty(len(a_rows) * depth, np.uint16),
+    )
+    counts = np.empty(len(a_rows), np.int64)
+    for first in range(0, len(a_terms), depth):
+        block = a_terms[first : first + depth]
+        for row in range(len(a_rows)):
+            at = np.uint64(row * depth)
+            for k in range(len(block)):  # with no branch to guess wrong
+                value = a[np.uint64(a_rows[row] + block[k])]
+                values[at], terms[at] = value, k * WIDE
+                at += np.uint64(value != 0)
+            counts[row] = np.int64(at) - row * depth
+        for column in range(0, len(b_columns), WIDE):
+            for group in range(WIDE // LANES):
+                offset = b_columns[column + group * LANES]
+                for k in range(len(block)):
+                    _copy_row(b, panel, b_terms[first + k] + offset, k * (WIDE // LANES) + group)
+            for row in range(len(a_rows)):
+                place = row * depth, counts[row], c_rows[row], column, is_fresh and first == 0
+                _sparse_row(values, terms, panel, c, c_columns, place)

@@ -11,13 +11,15 @@ _WORD = ir.IntType(64)
 
 
 @intrinsic
-def call_address(typing: Any, address: Any, console: Any, board: Any, budget: Any) -> Any:
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        target, *arguments = values
-        function = ir.FunctionType(_WORD, [argument.type for argument in arguments])
-        return builder.call(builder.inttoptr(target, function.as_pointer()), arguments)
+def call_address(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call a C function that returns a word, with a tuple of records and words."""
 
-    return types.int64(types.uint64, console, board, types.int64), emit
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        given = cgutils.unpack_tuple(builder, values[1])
+        function = ir.FunctionType(_WORD, [value.type for value in given])
+        return builder.call(builder.inttoptr(values[0], function.as_pointer()), given)
+
+    return types.int64(types.uint64, arguments), emit
 
 
 def pointer_into(
