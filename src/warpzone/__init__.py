@@ -1,23 +1,16 @@
 """Train game-playing agents in minutes on a CPU.
 
-Importing the package registers its Gymnasium ids, and loads neither torch nor Numba.
+Importing the package registers its Gymnasium ids, and loads no large library.
 """
 
 import importlib
 from typing import Any
 
-import gymnasium
+from warpzone.registration import register_with_gymnasium
+from warpzone.threads import set_thread_defaults
 
-gymnasium.register(
-    "warpzone/Mario-v0",
-    entry_point="warpzone.mario.env:MarioEnv",
-    vector_entry_point="warpzone.mario.env:MarioVectorEnv",
-)
-gymnasium.register(
-    "warpzone/Kart-v0",
-    entry_point="warpzone.kart.env:KartEnv",
-    vector_entry_point="warpzone.kart.env:KartVectorEnv",
-)
+set_thread_defaults()
+register_with_gymnasium()
 
 _FUNCTIONS = {
     "train": ("train", "train"),

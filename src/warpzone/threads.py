@@ -1,0 +1,32 @@
+"""How many threads torch and Numba start, and how they wait. Both read this as they load."""
+
+import math
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_SPINS = 10_000  # a fraction of a millisecond
+
+
+def set_thread_defaults() -> None:
+    """What the user has set stands."""
+    # By default an idle thread spins for milliseconds, on a core that its partner may be waiting
+    # for. Then one busy neighbour makes training many times slower.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", str(_SPINS))
+    given = os.environ.get("OMP_NUM_THREADS") or os.environ.get("NUMBA_NUM_THREADS") or ""
+    threads = int(given) if given.isdecimal() else _container_limit()
+    if threads and "numba" not in sys.modules:  # it refuses a change once it has started
+        for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+            os.environ.setdefault(name, str(threads))
+
+
+def _container_limit() -> int | None:
+    """Both libraries heed which cores are allowed, but not a limit such as `docker run --cpus`."""
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _QUOTA.read_text().split())
+        if quota / period < len(os.sched_getaffinity(0)):
+            return math.ceil(quota / period)
+    return None
