@@ -1,9 +1,10 @@
 PYTHON ?= python3
+INSTALL_PYTHONS ?= python3.11 python3.13
 BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test setup
+.PHONY: demo test test-install setup
 
 demo: $(READY)
 	$(BIN)/warpzone train mario --minutes 4.75 --out $(DEMO)
@@ -16,6 +17,10 @@ test: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# Downloads every dependency for each Python: several GB.
+test-install: $(READY)
+	INSTALL_PYTHONS="$(INSTALL_PYTHONS)" $(BIN)/pytest tests/install
 
 setup: $(READY)
 

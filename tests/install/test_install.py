@@ -1,0 +1,143 @@
+"""warpzone as users install it: outside the checkout, from a wheel and from a git URL.
+
+By default, a new environment borrows from this one just the libraries that pyproject.toml asks for.
+With INSTALL_PYTHONS="python3.11 python3.13", each of those downloads them, and trains both games
+from both sources.
+"""
+
+import importlib.metadata
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.outside import rom_path, shared_file
+from warpzone.extras import EXTRAS
+
+ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PYTHONS = os.environ.get("INSTALL_PYTHONS", "").split()
+BRIEFLY = "--steps", 4096, "--set", "num_envs=16"
+
+
+def run(*words, **options):
+    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def needed_for(requirements):
+    """The installed distributions that some requirements lead to."""
+    seen, waiting = set(), [Requirement(line) for line in requirements]
+    while waiting:
+        wanted = waiting.pop()
+        for extra in ("", *wanted.extras):
+            if (key := (canonicalize_name(wanted.name), extra)) not in seen:
+                seen.add(key)
+                more = map(Requirement, importlib.metadata.requires(wanted.name) or ())
+                waiting += [r for r in more if not r.marker or r.marker.evaluate({"extra": extra})]
+    return {name for name, _ in seen}
+
+
+class User:
+    """Someone with a new virtual environment, and nothing compiled yet."""
+
+    def __init__(self, python, home):
+        self.home, self.python = home, home / "venv/bin/python"
+        hidden = ("PYTHONPATH", "WARPZONE_ROM")
+        environment = {name: value for name, value in os.environ.items() if name not in hidden}
+        self.options = {"cwd": home, "env": environment | {"WARPZONE_CACHE": str(home / "cache")}}
+        run(python, "-m", "venv", home / "venv", *([] if PYTHONS else ["--without-pip"]))
+        if not PYTHONS:
+            self.borrow(needed_for(["pip", *PROJECT["dependencies"]]))
+
+    def borrow(self, names):
+        (packages,) = self.home.glob("venv/lib/*/site-packages")
+        for distribution in map(importlib.metadata.distribution, names):
+            for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+                if not (packages / top).exists():
+                    (packages / top).symlink_to(distribution.locate_file(top))
+
+    def pip(self, *words):
+        run(self.python, "-m", "pip", *words, **self.options)
+
+    def install(self, url, with_mario=False):
+        if with_mario and not PYTHONS:
+            self.borrow(["gym-super-mario-bros"])
+            self.pip("install", "--no-deps", f"warpzone @ {url}")
+        else:
+            self.pip("install", f"warpzone{'[mario]' * with_mario} @ {url}")
+
+    def train(self, preset):
+        command, out = self.home / "venv/bin/warpzone", self.home / "run"
+        run(command, "train", preset, *BRIEFLY, "--out", out, **self.options)
+        assert (out / "agent.safetensors").is_file()
+        shutil.rmtree(out)
+
+    def refusal(self, *words):
+        command = [self.home / "venv/bin/warpzone", *map(str, words)]
+        result = subprocess.run(command, capture_output=True, text=True, **self.options)
+        assert result.returncode == 1 and "Traceback" not in result.stderr, result.stderr
+        return result.stderr.splitlines()[-1]
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """The URLs of a wheel and of a repository, both made of the working tree."""
+    folder = tmp_path_factory.mktemp("sources")
+    repository = folder / "repository"
+    shutil.copytree(ROOT / "src", repository / "src")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, repository)
+    git = "git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    for command in ("init", "add --all", "commit --no-verify --no-gpg-sign --message=Copy"):
+        run(*git, *command.split())
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, repository)
+    (wheel,) = folder.glob("*.whl")
+    return wheel.as_uri(), f"git+{repository.as_uri()}"
+
+
+@pytest.fixture(params=PYTHONS or [sys.executable], ids=lambda python: Path(python).name)
+def user(request, tmp_path):
+    yield User(request.param, tmp_path)
+    shutil.rmtree(tmp_path / "venv")  # it can take several GB
+
+
+def test_installed_copies_train_and_name_missing_extras(user, sources):
+    wheel, repository = sources
+    rom_path()
+    user.install(wheel)
+    user.train("kart")
+
+    assert "pip install --no-deps gym-super-mario-bros" in user.refusal("train", "mario")
+    demo = shared_file("mlagents/test4.demo")
+    run(user.python, "-m", "warpzone", "demos", "import", demo, "--out", "demos", **user.options)
+    export = "demos", "export", "demos", "--out", "dataset"
+    complaint, _, advice = user.refusal(*export).partition("; run: ")
+    assert "[minari]" in complaint
+    assert shlex.split(advice) == [str(user.python), "-m", "pip", "install", *EXTRAS["minari"]]
+
+    if PYTHONS:
+        run(*shlex.split(advice), **user.options)
+        run(user.python, "-m", "warpzone", *export, **user.options)
+        user.install(wheel, with_mario=True)
+        user.train("mario")
+
+    user.pip("uninstall", "--yes", "warpzone")
+    user.install(repository, with_mario=True)
+    user.train("mario")
+    if PYTHONS:
+        user.train("kart")
+
+
+def test_the_advice_names_what_the_extras_hold():
+    declared = dict(PROJECT["optional-dependencies"])
+    assert declared.pop("all") == [f"warpzone[{','.join(sorted(declared))}]"]
+    assert declared == EXTRAS
