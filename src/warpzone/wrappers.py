@@ -22,10 +22,7 @@ class NextStepReset(VectorWrapper):
         self._simulation = env.simulation
         self._waiting = np.empty(0, int)
         self._first_obs = np.empty(0)
-
-    @property
-    def metadata(self) -> dict[str, Any]:  # type: ignore[override]
-        return self.env.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.metadata = env.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def reset(self, **keywords: Any) -> tuple[np.ndarray, dict[str, Any]]:
         self._waiting = np.empty(0, int)

@@ -166,9 +166,9 @@ def _episodes(data: Path, env_id: str | None, settings: Mapping[str, Any]) -> It
         )
         has_infos |= bool(stored.infos)
         info = ours.get("last_info") or _last_info(stored.infos or {})
-        arrays = map(np.asarray, (stored.observations, stored.actions, stored.rewards))
+        arrays = stored.observations, stored.actions, stored.rewards
         ends = stored.terminations[-1], stored.truncations[-1]
-        episode = imported_episode(environment, *arrays, *ends, info)  # type: ignore[call-arg]
+        episode = imported_episode(environment, *arrays, *ends, info)
         # A seed leads to the same start only with the same options, which we do not keep.
         seed = None if detail.get("options") else detail.get("seed")
         episode = dataclasses.replace(episode, seed=seed, source=ours.get("source", "imported"))
