@@ -57,8 +57,9 @@ def test_another_revision_is_refused_naming_both(tmp_path):
     assert not (tmp_path / "demos").exists()
 
 
-def test_buttons_that_fit_give_the_environments_own_episodes(tmp_path, caplog):
-    settings = {"show_actions": True, "frame_skip": 3, "reward": "clear"}
+@pytest.mark.parametrize("observation", ["grey", "surroundings"])
+def test_buttons_that_fit_give_the_environments_own_episodes(tmp_path, caplog, observation):
+    settings = {"observation": observation, "show_actions": True, "frame_skip": 3}
     env, rng = make(**settings, full_game=True), np.random.default_rng(0)
     seen, actions, rewards, is_over = [env.reset(seed=0)[0]], [], [], False
     while not is_over:

@@ -101,7 +101,8 @@ def sources(tmp_path_factory):
         run(*git, *command.split())
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, repository)
     (wheel,) = folder.glob("*.whl")
-    return wheel.as_uri(), f"git+{repository.as_uri()}"
+    # The pip that comes with Python 3.11 wants a host in the URL.
+    return wheel.as_uri(), repository.as_uri().replace("file://", "git+file://localhost")
 
 
 @pytest.fixture(params=PYTHONS or [sys.executable], ids=lambda python: Path(python).name)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Discrete
 
 from warpzone.compiled import Record
 from warpzone.demos.environment import Environment
@@ -35,6 +35,8 @@ from warpzone.workflows.replay import machine_for_movie, play_movie
 
 _PAUSED = 0x776  # in its lowest bit
 _COASTING_FRAMES = 600
+# Observations measure motion against these, which the environment renews on each of its steps.
+_STEP_AGO = ("last_screen_left", "last_sprites")
 # What it costs to get each button wrong for a frame. A missed jump does the most harm.
 _COSTS = {Button.RIGHT: 3, Button.LEFT: 3, Button.DOWN: 2, Button.UP: 1, Button.A: 4, Button.B: 1}
 _PLAYING_BUTTONS = sum(_COSTS)
@@ -107,9 +109,9 @@ class _Cutter:
         )
         self._env.simulation.machine = machine  # the movie's timing may not be the ROM's
         self._game = self._env.simulation.states[0]
-        self._view, shape = view_of(parsed)
+        self._view, space = view_of(parsed)
         self._choices = action_buttons(parsed.actions)
-        self._spaces = Box(0, 255, shape, np.uint8), Discrete(len(self._choices))
+        self._spaces = space, Discrete(len(self._choices))
         wrong = np.arange(256)[:, None] ^ self._choices
         self._costs = np.sum([cost * (wrong & int(b) > 0) for b, cost in _COSTS.items()], axis=0)
         self.losses = _Losses(self._choices, parsed.frame_skip)
@@ -126,6 +128,8 @@ class _Cutter:
         while True:
             frame = int(moment.console["frame"])
             _, earned, terminated, _, info = self._env.step(moment.buttons)
+            if not held:
+                step_ago = {name: self._game[name].copy() for name in _STEP_AGO}
             held.append(moment.buttons)
             reward += earned
             met_cut_scene = self._game["console"]["frame"] > frame + 1
@@ -136,6 +140,8 @@ class _Cutter:
             if len(held) == self._settings.frame_skip or met_cut_scene or not following:
                 action = int(self._costs[held].sum(axis=0).argmin())
                 self.losses.add(held)
+                for name, value in step_ago.items():
+                    self._game[name] = value
                 obs = self._observe(self._choices[action], afresh=False)
                 recorder.add(action, reward + self._settings.reward.step, obs)
                 held, reward = [], 0.0
@@ -150,8 +156,9 @@ class _Cutter:
         return Environment(MARIO, {**self._given, **where}, *self._spaces)
 
     def _observe(self, buttons: int, afresh: bool) -> np.ndarray:
-        obs = np.empty(self._spaces[0].shape, np.uint8)
-        observe(self._game, self._machine.board, self._view[0], buttons, afresh, obs.reshape(-1))
+        obs = np.empty(self._spaces[0].shape, self._spaces[0].dtype)
+        out = obs.reshape(-1).view(np.uint8)
+        observe(self._game, self._machine.board, self._view[0], buttons, afresh, out)
         return obs
 
 
