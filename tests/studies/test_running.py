@@ -21,7 +21,7 @@ steps: 40_000
 set: {track: ring.csv, num_envs: 16, rollout_steps: 8, log_steps: 2000, checkpoint_seconds: 0}
 variants:
   broken: {bc: {}, own_demos: {agent: nobody}}
-  sound:
+  sound: {playing_temperature: 1, race_seconds: 20}
 tests:
   home: {episodes: 2}
   away: {episodes: 2, tracks: [meadow, ring.csv]}
@@ -125,6 +125,6 @@ def test_ray_gives_the_local_results_though_its_workers_are_killed(file, local):
     assert not done.failures
     assert any(len(list(run.path.glob("events.*"))) > 1 for run in folder.runs("sound"))
     assert [*map(outcome, folder.runs("sound"))] == [*map(outcome, local[0].runs("sound"))]
-    assert outcome(folder.run("sound", 0))[0] != outcome(folder.run("sound", 1))[0]
+    assert read_result(folder.run("sound", 0)) != read_result(folder.run("sound", 1))
     assert int(address.split(":")[1]) in {port for _, port in seen}
     assert [(ip, port) for ip, port in seen - ours_before if not is_loopback(ip)] == []
