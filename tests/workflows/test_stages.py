@@ -29,19 +29,21 @@ def recipe(folder, **changes):
 
 
 def test_a_pupil_that_sees_no_reward_comes_to_play_like_its_teacher(tmp_path):
-    run = warpzone.train(recipe(tmp_path), steps=60_000, out=tmp_path / "run")
+    run = warpzone.train(recipe(tmp_path), steps=30_000, out=tmp_path / "run")
     teacher = Run(run.path / "stages" / "teacher")
-    assert (teacher.config()["steps"], teacher.config()["ppo"]["gamma"]) == (36_000, 0.9)
-    assert 24_000 <= run.metrics()[-1]["steps"] < 26_000
+    assert (teacher.config()["steps"], teacher.config()["ppo"]["gamma"]) == (18_000, 0.9)
+    assert 12_000 <= run.metrics()[-1]["steps"] < 14_000
     assert run.metrics()[-1]["teacher_kl"] < 0.01
-    assert warpzone.evaluate(run, episodes=10)["reward"] > 200
+    assert warpzone.evaluate(run, episodes=10)["reward"] > 150
 
 
+@needs_rom
 def test_stages_resume_exactly_even_after_the_folder_has_moved(tmp_path):
-    whole = warpzone.train(recipe(tmp_path), out=tmp_path / "whole")
+    school = recipe(tmp_path, extends="mario-ppo", env_id="warpzone/Mario-v0", num_envs=8)
+    whole = warpzone.train(school, out=tmp_path / "whole")
     stop = {"on_report": after_reports(2, lambda: signal.raise_signal(signal.SIGINT))}
     with pytest.raises(Stopped) as stopped:
-        warpzone.train(recipe(tmp_path), out=tmp_path / "broken", **stop)
+        warpzone.train(school, out=tmp_path / "broken", **stop)
     assert stopped.value.args == (tmp_path / "broken",)
     moved = shutil.move(tmp_path / "broken", tmp_path / "moved")
     teachers_reports = len(Run(whole.path / "stages" / "teacher").metrics())

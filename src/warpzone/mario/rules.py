@@ -118,7 +118,8 @@ def play_step(
     game.steps_without_gain = 0 if gain else game.steps_without_gain + 1
     if outcome == NOTHING and 0 < rules.patience <= game.steps_without_gain:
         outcome = STALLED
-    if outcome == NOTHING and 0 < game.drill_frames_left <= rules.frame_skip:
+    # A drill ends only on new ground, or standing still until its end would cost nothing.
+    if outcome == NOTHING and gain and 0 < game.drill_frames_left <= rules.frame_skip:
         outcome = DRILLED
     elif game.drill_frames_left > rules.frame_skip:
         game.drill_frames_left -= rules.frame_skip
