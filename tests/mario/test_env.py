@@ -122,8 +122,9 @@ def test_drills_begin_after_a_clear_and_repeat_the_last_failure_briefly():
         _, info = env.reset()
         assert info["practice"] and 40 < info["x_pos"] < step[4]["x_pos"] - 64
         env.unwrapped.simulation.states["console"]["ram"][0, 0x079F] = 20  # a star
-        endings = [env.step(0)[2:4] for _ in range(40)]
-        assert endings == [(False, False)] * 39 + [(False, True)]
+        env.unwrapped.simulation.states["console"]["ram"][0, ram.X_SPEED] = 0
+        assert [env.step(0)[2:4] for _ in range(45)] == [(False, False)] * 45
+        assert any(env.step(RIGHT)[3] for _ in range(3))
 
 
 def test_the_stack_holds_the_last_frames_oldest_first():
