@@ -124,7 +124,8 @@ class _Cutter:
         snapshot = Snapshot(moment.console, self._machine.cartridge.md5)
         self._env.reset(options={"snapshot": snapshot})
         recorder = Recorder(self._environment(), "imported", None, self._observe(0, afresh=True))
-        held, reward = [], 0.0
+        held: list[int] = []
+        reward = 0.0
         while True:
             frame = int(moment.console["frame"])
             _, earned, terminated, _, info = self._env.step(moment.buttons)
