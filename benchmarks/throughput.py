@@ -13,7 +13,6 @@ from peers import ENVIRONMENT, PEERS, python_of
 from table import Line, spread
 
 CORES = numba.config.NUMBA_NUM_THREADS
-_THREADS = sorted({1, CORES})
 _SCRIPTS = {
     "stable-retro": "on_stable_retro",
     "gym-super-mario-bros": "on_gym_mario",
@@ -24,45 +23,61 @@ _SCRIPTS = {
 
 class Race(NamedTuple):
     title: str
-    ours: str
-    """A contender's name and words."""
+    ours: Sequence[str]
+    """Set-ups, each a contender's name and words. A side races with the quickest of its own."""
     target: str
     peer: str | None = None
-    set_ups: Sequence[str] = ()
-    """The peer tries each of these contenders once, and races with the quickest."""
+    theirs: Sequence[str] = ()
     processes: int = 1
     """So many copies of the peer run at once, and their rates add up."""
 
 
-_KART_PPO = [f"kart_ppo {threads}" for threads in _THREADS]
-_PIXEL_DQN = ["pixel_dqn 1", "pixel_dqn 4"]
+def _on_threads(name: str) -> list[str]:
+    return [f"{name} {threads}" for threads in sorted({1, CORES})]
+
+
+def _pixel_races(suffix: str, title: str, precision: str) -> dict[str, Race]:
+    ppo, dqn = (
+        [f"pixel_ppo {precision}"],
+        [f"pixel_dqn {precision} {overlap}" for overlap in (0, 1)],
+    )
+    return {
+        f"pixel-ppo{suffix}": Race(f"Pixel PPO{title}", ppo, "4x", "sb3", ["pixel_ppo"]),
+        f"pixel-dqn{suffix}": Race(
+            f"Pixel DQN{title}", dqn, "2x", "sb3", ["pixel_dqn 1", "pixel_dqn 8"]
+        ),
+    }
+
+
 RACES = {
     "mario-vector": Race(
-        "Mario, 64 environments", "mario_vector", "35x", "stable-retro", ["play"], CORES
+        "Mario, 64 environments", ["mario_vector"], "35x", "stable-retro", ["play"], CORES
     ),
-    "mario-single": Race("Mario, `gym.make`", "mario_single", "25x", "stable-retro", ["play"]),
-    "mario-gym": Race("Mario, `gym.make`", "mario_single", "", "gym-super-mario-bros", ["play"]),
-    "kart-vector": Race("The kart, 1,024 environments", "kart_vector", "2,000,000"),
-    "pixel-ppo": Race("Pixel PPO", "pixel_ppo usual", "4x", "sb3", ["pixel_ppo"]),
-    "pixel-dqn": Race("Pixel DQN", "pixel_dqn usual", "2x", "sb3", _PIXEL_DQN),
-    "pixel-ppo-fp32": Race("Pixel PPO, float32", "pixel_ppo float32", "", "sb3", ["pixel_ppo"]),
-    "pixel-dqn-fp32": Race("Pixel DQN, float32", "pixel_dqn float32", "", "sb3", _PIXEL_DQN),
-    "kart-ppo": Race("Kart PPO", "kart_ppo", "3x", "sb3", _KART_PPO),
-    "train-kart": Race("`train kart`, with its set-up", "train_kart", "10x", "sb3", _KART_PPO),
-    "gail": Race("GAIL", "gail", "4x", "imitation", [f"gail {count}" for count in _THREADS]),
-    "bc": Race("BC, in samples", "bc", "4x", "imitation", [f"bc {count}" for count in _THREADS]),
+    "mario-single": Race("Mario, `gym.make`", ["mario_single"], "25x", "stable-retro", ["play"]),
+    "mario-gym": Race("Mario, `gym.make`", ["mario_single"], "", "gym-super-mario-bros", ["play"]),
+    "kart-vector": Race("The kart, 1,024 environments", ["kart_vector"], "2,000,000"),
+    **_pixel_races("", "", "usual"),
+    **_pixel_races("-fp32", ", in float32", "float32"),
+    "kart-ppo": Race("Kart PPO", ["kart_ppo"], "3x", "sb3", _on_threads("kart_ppo")),
+    "train-kart": Race("`train kart`", ["train_kart"], "10x", "sb3", _on_threads("kart_ppo")),
+    "gail": Race("GAIL", ["gail"], "4x", "imitation", _on_threads("gail")),
+    "bc": Race("BC, in samples", ["bc"], "4x", "imitation", _on_threads("bc")),
 }
 
 
 def run(race: Race, rounds: int, python_313: str) -> Line:
     with ExitStack() as stack:
-        rivals = []
+
+        def quickest(python: str | Path, script: str, set_ups: Sequence[str], count: int) -> list:
+            ready = [
+                stack.enter_context(_started(python, script, words, count)) for words in set_ups
+            ]
+            return max(ready, key=_turn) if len(ready) > 1 else ready[0]
+
+        runners = [quickest(sys.executable, "on_warpzone", race.ours, 1)]
         if race.peer:
-            command = python_of(race.peer, python_313), _SCRIPTS[race.peer]
-            for set_up in race.set_ups:
-                rivals.append(stack.enter_context(_started(*command, set_up, race.processes)))
-        runners = [stack.enter_context(_started(sys.executable, "on_warpzone", race.ours))]
-        runners += [max(rivals, key=_turn)] if len(rivals) > 1 else rivals
+            python = python_of(race.peer, python_313)
+            runners.append(quickest(python, _SCRIPTS[race.peer], race.theirs, race.processes))
         # Taking turns spreads a busy moment over both.
         rates = zip(*([_turn(runner) for runner in runners] for _ in range(rounds)), strict=True)
         ours, *theirs = rates
@@ -76,7 +91,7 @@ def run(race: Race, rounds: int, python_313: str) -> Line:
 
 
 @contextmanager
-def _started(python: str | Path, script: str, words: str, count: int = 1) -> Iterator[list]:
+def _started(python: str | Path, script: str, words: str, count: int) -> Iterator[list]:
     """Processes that have warmed up, and wait for their turn. They end when their input does."""
     command = [python, Path(__file__).parent / "contenders" / f"{script}.py", *words.split()]
     options = {

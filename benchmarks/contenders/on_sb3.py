@@ -79,7 +79,8 @@ def pixel_dqn(turns: Turns, envs: str) -> None:
         buffer_size=PIXEL_DQN["replay_steps"],
         learning_starts=0,
         batch_size=PIXEL_DQN["batch_size"],
-        train_freq=PIXEL_DQN["steps_per_update"] // int(envs),
+        train_freq=max(1, PIXEL_DQN["steps_per_update"] // int(envs)),
+        gradient_steps=max(1, int(envs) // PIXEL_DQN["steps_per_update"]),
         target_update_interval=PIXEL_DQN["target_steps"],
         device="cpu",
     )

@@ -76,15 +76,15 @@ def pixel_ppo(turns: Turns, precision: str) -> None:
     train(turns, ppo(MARIO, common.PIXEL_PPO, **settings), turn_steps=2048)
 
 
-def pixel_dqn(turns: Turns, precision: str) -> None:
+def pixel_dqn(turns: Turns, precision: str, overlap: str) -> None:
     dqn = common.PIXEL_DQN | {
         "network": NATURE,
         "optimiser": {"rate": 1e-4, "max_gradient_norm": 10},
         "warm_up_steps": 0,
-        "overlap": True,
+        "overlap": overlap == "1",
         "bfloat16": PRECISIONS[precision],
     }
-    train(turns, {"env_id": MARIO, "num_envs": 4, "dqn": dqn}, turn_steps=512)
+    train(turns, {"env_id": MARIO, "num_envs": 8, "dqn": dqn}, turn_steps=512)
 
 
 def kart_ppo(turns: Turns) -> None:

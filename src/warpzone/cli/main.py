@@ -1,5 +1,7 @@
 """The `warpzone` command."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -49,6 +51,9 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    # Searching torch's and Numba's objects for garbage, as they load and at exit, takes a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("warpzone")
     logger.handlers = [_Notes()]
     logger.setLevel(logging.INFO)

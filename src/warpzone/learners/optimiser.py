@@ -33,21 +33,15 @@ class Optimiser:
         self._parts.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
 
     def step(self, loss: Tensor, rate: float) -> None:
-        self.step_along([loss], [torch.ones_like(loss)], loss.item(), rate)
-
-    def step_along(
-        self, outputs: list[Tensor], gradients: list[Tensor], loss: float, rate: float
-    ) -> None:
-        """For a loss whose `gradients` by the network's `outputs` are already known."""
-        if not math.isfinite(loss):
-            raise Diverged(f"the loss became {loss}; try a lower rate")
+        if not math.isfinite(loss.item()):
+            raise Diverged(f"the loss became {loss.item()}; try a lower rate")
         for parameter in self._parameters:
             parameter.grad = None
-        torch.autograd.backward(outputs, gradients)
+        loss.backward()
         with torch.no_grad():
             if self._settings.max_gradient_norm:
-                found = [p.grad for p in self._parameters if p.grad is not None]
-                _shorten(found, self._settings.max_gradient_norm)
+                gradients = [p.grad for p in self._parameters if p.grad is not None]
+                _shorten(gradients, self._settings.max_gradient_norm)
             for part in self._parts:
                 part.step(rate)
 

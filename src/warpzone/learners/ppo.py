@@ -219,13 +219,24 @@ class PPO(Stateful):
             clip if settings.clip_values else math.inf,
             settings.value_weight,
         )
-        self.optimiser.step_along(
-            [outputs, values],
-            [torch.from_numpy(by_logits.reshape(outputs.shape)), torch.from_numpy(by_values)],
-            loss + settings.value_weight * value_loss,
-            settings.optimiser.rate.at(progress),
-        )
+        loss += settings.value_weight * value_loss
+        gradients = by_logits.reshape(outputs.shape), by_values
+        rate = settings.optimiser.rate.at(progress)
+        self.optimiser.step(_KnownLoss.apply(loss, gradients, outputs, values), rate)
         return entropy, value_loss, log_ratios
+
+
+class _KnownLoss(torch.autograd.Function):
+    """A whole loss whose value, and gradients by the network's outputs, are already worked out."""
+
+    @staticmethod
+    def forward(ctx: Any, loss: float, gradients: tuple[np.ndarray, ...], *_: Tensor) -> Tensor:
+        ctx.gradients = gradients
+        return torch.scalar_tensor(loss)
+
+    @staticmethod
+    def backward(ctx: Any, *_: Tensor) -> Any:
+        return None, None, *map(torch.from_numpy, ctx.gradients)
 
 
 def _describe(entropy: float, loss: float, log_ratios: np.ndarray, clip: float) -> dict[str, float]:
