@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = Path(__file__).parent / ".peers"
-ENVIRONMENT = dict(os.environ)
+ENVIRONMENT = {**os.environ, "TQDM_DISABLE": "1"}
 RETRO = ("stable-retro==1.0.1", "opencv-python-headless")
 SB3 = "stable-baselines3==2.9.0"
 

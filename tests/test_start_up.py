@@ -2,9 +2,10 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
 
-from warpzone import threads
+from warpzone import compiled, threads
 
 
 @pytest.mark.parametrize(
@@ -41,3 +42,16 @@ def test_threads_follow_the_user_and_then_a_containers_limit(
     monkeypatch.delitem(sys.modules, "numba", raising=False)
     threads.set_thread_defaults()
     assert (os.environ.get("OMP_NUM_THREADS"), os.environ.get("NUMBA_NUM_THREADS")) == wanted
+
+
+def test_a_wait_for_the_compiler_is_explained_once(caplog):
+    compiled._announce.cache_clear()
+    caplog.set_level("INFO", compiled.__name__)
+    for module in ("someone_elses", "warpzone.kart.physics", "warpzone.kart.race"):
+
+        def function():
+            return 1
+
+        function.__module__ = module
+        numba.njit(function)()
+    assert caplog.messages == ["Compiling the kart. This happens once."]

@@ -43,7 +43,7 @@ class Turns:
 
     def play(self, some_steps: Callable[[], int]) -> None:
         while True:
-            steps = 0
+            steps = some_steps()
             while time.perf_counter() - self._started < SECONDS:
                 steps += some_steps()
             self.end(steps)

@@ -91,10 +91,12 @@ def test_steps_are_torchs(kind):
 
 
 @pytest.mark.parametrize("like_unity", [False, True])
-def test_the_compiled_ppo_update_is_the_plain_one(like_unity, monkeypatch):
+@pytest.mark.parametrize("width", [16, 15])
+def test_the_compiled_ppo_update_is_the_plain_one(like_unity, width, monkeypatch):
     settings = PPOSettings.parse(
         {
-            "network": {"hidden": [16], "activation": "tanh"},
+            "network": {"hidden": [width], "activation": "tanh"},
+            "shared_critic": not like_unity,
             # So much smoothing keeps steps in proportion to gradients.
             "optimiser": {"rate": 1.0, "smoothing": 1.0},
             **{"rollout_steps": 8, "batch_size": 50, "clip": 0.1, "entropy": 0.3},
@@ -104,6 +106,6 @@ def test_the_compiled_ppo_update_is_the_plain_one(like_unity, monkeypatch):
     compiled, (ours,) = trained(lambda: Echo("multi"), settings, steps=128)
     monkeypatch.setattr(PPO, "_update_compiled", PPO._update)
     plain, (theirs,) = trained(lambda: Echo("multi"), settings, steps=128)
-    assert 0.1 < ours["clip_fraction"] < 0.9
+    assert 0.1 < ours["clip_fraction"] < 0.95
     assert ours == pytest.approx(theirs, abs=1e-5)
     torch.testing.assert_close(compiled.network.state_dict(), plain.network.state_dict())

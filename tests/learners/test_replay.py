@@ -85,3 +85,11 @@ def test_priorities_sample_by_error_and_weigh_against_it():
     assert weights[slots == 0][0] / weights[slots == 4][0] == pytest.approx(4, rel=1e-3)
     priorities.admit(np.array([2]))
     assert priorities.tree[1] == pytest.approx(12, rel=1e-3)
+
+
+def test_a_late_error_does_not_bring_back_a_dropped_step():
+    priorities = Priorities(slots=2, alpha=1)
+    priorities.admit(np.arange(2))
+    priorities.drop(np.array([0]))
+    priorities.update(np.arange(2), np.array([5.0, 1.0]))
+    assert priorities.sample(20, beta=1, rng=np.random.default_rng(0))[0].all()

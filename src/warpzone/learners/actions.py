@@ -38,13 +38,10 @@ class Choices(nn.Module):
     def sample(self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1) -> Tensor:
         if temperature == 0:
             return self._log_chances(outputs).argmax(1).T
-        logits = self.logits(outputs) / np.float32(temperature)
+        logits = outputs.numpy(force=True).reshape(-1, self.branches, self._widest)
+        logits = logits / np.float32(temperature)
         draws = rng.random((self.branches, len(outputs)), np.float32)
         return torch.from_numpy(choices.sample(logits, self.sizes, draws)).to(outputs.device)
-
-    def logits(self, outputs: Tensor) -> np.ndarray:
-        """[batch, branch, choice], in main memory."""
-        return outputs.numpy(force=True).reshape(-1, self.branches, self._widest)
 
     def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probability of each branch [branch, batch], and the mean entropy."""

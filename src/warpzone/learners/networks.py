@@ -25,6 +25,9 @@ _SMALLEST_SPREAD = 0.1
 _WEIGHTS_WORTH_HALVING = 1_000_000
 _CODE_GAIN = 10.0  # each code is seldom used, so it must learn in larger steps
 
+Reading = tuple[list[np.ndarray], Callable[[Sequence[np.ndarray]], None]]
+"""Outputs, and a function that gives the weights their gradients, from those of the outputs."""
+
 
 @contextmanager
 def weights_from(rng: np.random.Generator) -> Iterator[None]:
@@ -149,6 +152,18 @@ class Encoder(nn.Module):
             features = self._encode(obs, extra)
         return [head(features) for head in heads] or [features]
 
+    def read_by_hand(self, obs: Tensor, *heads: nn.Linear) -> Reading:
+        """`read`, on a CPU, for a loss whose gradient is worked out without torch."""
+        if self._native and self._suits_native(obs):
+            trip = self._native.trip(obs, (self.centre, self.scale), heads)
+            return trip.outputs(), trip.set_gradients
+        outputs = self.read(obs, *heads)
+
+        def set_gradients(by_outputs: Sequence[np.ndarray]) -> None:
+            (torch.cat(list(outputs), 1) * torch.from_numpy(np.hstack(by_outputs))).sum().backward()
+
+        return [one.numpy(force=True) for one in outputs], set_gradients
+
     def _encode(self, obs: Tensor, extra: Tensor | None) -> Tensor:
         features = self._see(obs) if self._is_picture else self._scaled(obs)
         if extra is not None:
@@ -235,6 +250,18 @@ class ActorCritic(nn.Module):
         else:
             outputs, values = self.encoder.read(obs, self.head, self.value_head)
         return outputs, values
+
+    def forward_by_hand(self, obs: Tensor) -> Reading:
+        if not self.critic:
+            return self.encoder.read_by_hand(obs, self.head, self.value_head)
+        outputs, teach_policy = self.encoder.read_by_hand(obs, self.head)
+        values, teach_critic = self.critic.read_by_hand(obs, self.value_head)
+
+        def set_gradients(by_outputs: Sequence[np.ndarray]) -> None:
+            teach_policy(by_outputs[:1])
+            teach_critic(by_outputs[1:])
+
+        return outputs + values, set_gradients
 
     def policy(self, obs: Tensor) -> Tensor:
         return self.encoder.read(obs, self.head)[0]

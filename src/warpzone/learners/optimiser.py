@@ -4,11 +4,14 @@ The classes of `torch.optim` load torch's compiler, which takes seconds, so they
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from warpzone.compiled import kernel
 from warpzone.learners.machine import keep_freed_memory
 from warpzone.learners.networks import encoders_of
 from warpzone.learners.settings import OptimiserSettings
@@ -33,11 +36,14 @@ class Optimiser:
         self._parts.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
 
     def step(self, loss: Tensor, rate: float) -> None:
-        if not math.isfinite(loss.item()):
-            raise Diverged(f"the loss became {loss.item()}; try a lower rate")
+        self.step_by_hand(loss.item(), loss.backward, rate)
+
+    def step_by_hand(self, loss: float, set_gradients: Callable[[], None], rate: float) -> None:
+        if not math.isfinite(loss):
+            raise Diverged(f"the loss became {loss}; try a lower rate")
         for parameter in self._parameters:
             parameter.grad = None
-        loss.backward()
+        set_gradients()
         with torch.no_grad():
             if self._settings.max_gradient_norm:
                 gradients = [p.grad for p in self._parameters if p.grad is not None]
@@ -63,9 +69,23 @@ class Optimiser:
 
 
 def _shorten(gradients: list[Tensor], longest: float) -> None:
-    length = math.hypot(*map(Tensor.item, torch._foreach_norm(gradients)))
+    if not gradients[0].is_cpu:
+        total = torch.stack(torch._foreach_norm(gradients)).norm()
+        torch._foreach_mul_(gradients, (longest / total).clamp(max=1))
+        return
+    arrays = [gradient.numpy() for gradient in gradients]
+    length = math.sqrt(sum(_sum_of_squares(array.ravel("K")) for array in arrays))
     if length > longest:
-        torch._foreach_mul_(gradients, longest / length)
+        for array in arrays:
+            array *= longest / length
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _sum_of_squares(values: np.ndarray) -> float:
+    total = np.float32(0)
+    for i in range(len(values)):
+        total += values[i] * values[i]
+    return float(total)
 
 
 class _Rule:

@@ -129,16 +129,18 @@ class PPO(Stateful):
         seen, steps = [], []
         for _ in range(self.settings.rollout_steps):
             obs = arrange(arena.obs)
-            outputs, values = network(obs)
+            outputs, *worth = [network.policy(obs)] if network.critic else network(obs)
             actions = network.actions.sample(outputs, rng)
             steps.append(arena.step(network.actions.for_env(actions)))
-            seen.append((obs, actions, outputs, values))
-        obs, actions, outputs, values = (torch.cat(column) for column in zip(*seen, strict=True))
+            seen.append((obs, actions, outputs, *worth))
+        obs, actions, outputs, *worth = (torch.cat(column) for column in zip(*seen, strict=True))
+        if network.critic:  # which is quicker on a few large batches than on each step
+            worth = [network.critic.read(part, network.value_head)[0] for part in obs.split(1024)]
         rewards, terminated, ended = (
             torch.as_tensor(np.stack([getattr(step, name) for step in steps]), device=obs.device)
             for name in ("rewards", "terminated", "ended")
         )
-        values = values.view(*ended.shape, -1)
+        values = torch.cat(worth).view(*ended.shape, -1)
         next_values = torch.cat([values[1:], network(arrange(arena.obs))[1][None]])
         cut_short = [
             last
@@ -202,9 +204,9 @@ class PPO(Stateful):
         settings, actions, picked = self.settings, self.network.actions, rows.numpy()
         assert isinstance(actions, Choices)
         clip = settings.clip.at(progress)
-        outputs, values = self.network(_pick(samples.obs, rows))
+        (outputs, values), set_gradients = self.network.forward_by_hand(_pick(samples.obs, rows))
         loss, entropy, log_ratios, by_logits = choices.policy_loss(
-            actions.logits(outputs),
+            outputs.reshape(len(rows), actions.branches, -1),
             actions.sizes,
             (samples.actions.numpy(), samples.log_chances.numpy(), samples.gains.numpy()),
             picked,
@@ -213,7 +215,7 @@ class PPO(Stateful):
             settings.entropy.at(progress),
         )
         value_loss, by_values = choices.value_loss(
-            values.numpy(force=True),
+            values,
             (samples.returns.numpy(), samples.values.numpy()),
             picked,
             clip if settings.clip_values else math.inf,
@@ -222,21 +224,8 @@ class PPO(Stateful):
         loss += settings.value_weight * value_loss
         gradients = by_logits.reshape(outputs.shape), by_values
         rate = settings.optimiser.rate.at(progress)
-        self.optimiser.step(_KnownLoss.apply(loss, gradients, outputs, values), rate)
+        self.optimiser.step_by_hand(loss, lambda: set_gradients(gradients), rate)
         return entropy, value_loss, log_ratios
-
-
-class _KnownLoss(torch.autograd.Function):
-    """A whole loss whose value, and gradients by the network's outputs, are already worked out."""
-
-    @staticmethod
-    def forward(ctx: Any, loss: float, gradients: tuple[np.ndarray, ...], *_: Tensor) -> Tensor:
-        ctx.gradients = gradients
-        return torch.scalar_tensor(loss)
-
-    @staticmethod
-    def backward(ctx: Any, *_: Tensor) -> Any:
-        return None, None, *map(torch.from_numpy, ctx.gradients)
 
 
 def _describe(entropy: float, loss: float, log_ratios: np.ndarray, clip: float) -> dict[str, float]:

@@ -48,16 +48,28 @@ class Chain:
         They are float32 rows or uint8 pictures. `scaling` is a centre and a scale: for each number
         of a row (or left out), or one for all pixels.
         """
-        if not (inputs.ndim == 4 and inputs.is_contiguous(memory_format=torch.channels_last)):
-            inputs = inputs.contiguous()
-        widths = tuple(head.out_features for head in heads)
-        route = _route(
-            self._shapes, self._activation, widths, inputs.shape[1:], inputs.stride()[1:]
-        )
-        weights = self._weights + [part for head in heads for part in (head.weight, head.bias)]
+        route, inputs, weights = self._prepare(inputs, heads)
         if torch.is_grad_enabled():
             return _Passes.apply(route, inputs, scaling, *weights)
-        return _Trip(route, inputs, scaling, weights).outputs()
+        return tuple(map(torch.from_numpy, Trip(route, inputs, scaling, weights).outputs()))
+
+    def trip(self, inputs: Tensor, scaling: Sequence[Tensor], heads: Sequence[nn.Linear]) -> "Trip":
+        """The same, unknown to torch's automatic gradients."""
+        route, inputs, weights = self._prepare(inputs, heads)
+        return Trip(route, inputs, scaling, weights)
+
+    def _prepare(
+        self, inputs: Tensor, heads: Sequence[nn.Linear]
+    ) -> tuple["_Route", Tensor, list[Tensor]]:
+        if not (inputs.ndim == 4 and inputs.is_contiguous(memory_format=torch.channels_last)):
+            inputs = inputs.contiguous()
+        widths, layout = tuple(head.out_features for head in heads), inputs.stride()[1:]
+        route = _route(self._shapes, self._activation, widths, inputs.shape[1:], layout)
+        return (
+            route,
+            inputs,
+            self._weights + [p for head in heads for p in (head.weight, head.bias)],
+        )
 
 
 class _Shape(NamedTuple):
@@ -165,7 +177,7 @@ def _cuts(route: _Route, batch: int) -> list[int]:
     return [part * batch // parts for part in range(parts + 1)]
 
 
-class _Trip:
+class Trip:
     """One batch's forward pass, and all the memory that its addresses point to.
 
     It works in NumPy, whose small operations take a fraction of the time of torch's.
@@ -174,7 +186,7 @@ class _Trip:
     def __init__(
         self, route: _Route, inputs: Tensor, scaling: Sequence[Tensor], weights: Sequence[Tensor]
     ) -> None:
-        self._route = route
+        self._route, self._weights = route, weights
         self._batch = batch = len(inputs)
         weights = [weight.contiguous(memory_format=_LAYOUTS[weight.ndim]) for weight in weights]
         self._kept: list[Any] = [inputs, scaling, weights]
@@ -204,20 +216,25 @@ class _Trip:
         joined = np.zeros(width * (terms + 1), np.float32)
         matrix, bias = joined[width:].reshape(width, terms), joined[:width]
         for number, rows in enumerate(self._route.heads):
-            matrix[rows], bias[rows] = weights[2 * number].numpy(), weights[2 * number + 1].numpy()
+            matrix[rows] = weights[2 * number].numpy(force=True)
+            bias[rows] = weights[2 * number + 1].numpy(force=True)
         self._kept.append(joined)
         address = joined.ctypes.data
         return address + 4 * width, address
 
-    def outputs(self) -> tuple[Tensor, ...]:
+    def outputs(self) -> list[np.ndarray]:
         parts = self._route.heads or [slice(None)]
-        return tuple(torch.from_numpy(self._last[:, columns].copy()) for columns in parts)
+        return [self._last[:, columns].copy() for columns in parts]
 
-    def gradients(self, by_outputs: Sequence[Tensor]) -> list[Tensor]:
+    def set_gradients(self, by_outputs: Sequence[np.ndarray]) -> None:
+        for weight, gradient in zip(self._weights, self.gradients(by_outputs), strict=True):
+            weight.grad = gradient
+
+    def gradients(self, by_outputs: Sequence[np.ndarray]) -> list[Tensor]:
         route, addresses, cuts = self._route, self._addresses, self._cuts
         by_last = np.zeros(self._last.shape, np.float32)
         for columns, slopes in zip(route.heads or [slice(None)], by_outputs, strict=True):
-            by_last[:, columns] = slopes.numpy()
+            by_last[:, columns] = slopes
         found = sweeps.backward(route.plans, addresses, cuts, by_last, route.gradient_count)
         total = torch.from_numpy(found)
         return [total.as_strided(*place) for place in route.gradients]
@@ -226,10 +243,10 @@ class _Trip:
 class _Passes(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, route: _Route, inputs: Tensor, scaling: Any, *weights: Tensor) -> Any:
-        ctx.trip = _Trip(route, inputs, scaling, weights)
-        return ctx.trip.outputs()
+        ctx.trip = Trip(route, inputs, scaling, weights)
+        return tuple(map(torch.from_numpy, ctx.trip.outputs()))
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *by_outputs: Tensor) -> Any:
-        return None, None, None, *ctx.trip.gradients(by_outputs)
+        return None, None, None, *ctx.trip.gradients([slopes.numpy() for slopes in by_outputs])
