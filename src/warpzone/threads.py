@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
-_SPINS = 10_000  # a fraction of a millisecond
+_SPINS = 30_000  # under a millisecond, which bridges the gaps within a small update
 
 
 def set_thread_defaults() -> None:

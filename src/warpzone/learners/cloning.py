@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from warpzone.learners.machine import take_rows
 from warpzone.learners.networks import ActorCritic
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.settings import CloningSettings, OptimiserSettings, Progress
@@ -91,8 +92,8 @@ class Cloner(Stateful):
         return np.array_split(rows, math.ceil(len(rows) / self._settings.batch_size))
 
     def _loss(self, rows: np.ndarray) -> Tensor:
-        outputs = self._network.policy(self._examples.obs[rows])
-        return self._network.actions.cloning_loss(outputs, self._examples.actions[rows])
+        outputs = self._network.policy(take_rows(self._examples.obs, rows))
+        return self._network.actions.cloning_loss(outputs, take_rows(self._examples.actions, rows))
 
     def _step(self, rows: np.ndarray, rate: float) -> float:
         loss = self._loss(rows)

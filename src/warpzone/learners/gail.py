@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from warpzone.learners import losses
 from warpzone.learners.actions import Choices, Gaussian
 from warpzone.learners.cloning import Examples
+from warpzone.learners.machine import take_rows
 from warpzone.learners.networks import Encoder, dense, weights_from
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.settings import GAILSettings, OptimiserSettings
@@ -58,7 +59,8 @@ class GAIL(Stateful):
         for _ in range(self._settings.updates):
             expert = self._draw(self._examples.obs, self._examples.actions)
             policy = self._draw(obs, actions)
-            expert_logits, policy_logits = self.discriminator(*expert), self.discriminator(*policy)
+            both = map(torch.cat, zip(expert, policy, strict=True))
+            expert_logits, policy_logits = self.discriminator(*both).chunk(2)
             loss = losses.discriminator_loss(expert_logits, policy_logits)
             if self._settings.gradient_penalty:
                 loss = loss + self._settings.gradient_penalty * self._steepness(expert, policy)
@@ -71,7 +73,7 @@ class GAIL(Stateful):
 
     def _draw(self, obs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         rows = self._rng.integers(len(obs), size=self._settings.batch_size)
-        return obs[rows].float(), self._actions.features(actions[rows])
+        return take_rows(obs, rows).float(), self._actions.features(take_rows(actions, rows))
 
     def _steepness(self, expert: tuple[Tensor, Tensor], policy: tuple[Tensor, Tensor]) -> Tensor:
         """The squared slope between the two. A gentle slope shows the policy which way to go."""

@@ -3,6 +3,7 @@
 import ctypes
 import platform
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -25,3 +26,13 @@ def has_bfloat16() -> bool:
 def sent(batch: Tensor, device: torch.device) -> Tensor:
     """From pinned memory, a copy to a GPU runs while the CPU goes on."""
     return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch
+
+
+def take_rows(values: Tensor, rows: np.ndarray) -> Tensor:
+    """`values[rows]`, several times as fast on a CPU."""
+    if not values.is_cpu:
+        return values[rows]
+    if values.ndim == 4 and not values.is_contiguous():
+        # Taken in the order in which they lie in memory, pictures are copied as whole rows.
+        return take_rows(values.permute(0, 2, 3, 1).contiguous(), rows).permute(0, 3, 1, 2)
+    return torch.from_numpy(values.numpy().take(rows, axis=0))

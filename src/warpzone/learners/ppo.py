@@ -15,6 +15,7 @@ from warpzone.learners.actions import Choices
 from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Cloner, Examples
 from warpzone.learners.gail import GAIL
+from warpzone.learners.machine import take_rows
 from warpzone.learners.native import choices
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
@@ -114,8 +115,8 @@ class PPO(Stateful):
         is_compiled = samples.obs.is_cpu and isinstance(self.network.actions, Choices)
         update = self._update_compiled if is_compiled and not hold_policy else self._update
         for _ in range(settings.epochs):
-            order = torch.as_tensor(self.rng.permutation(count), device=samples.obs.device)
-            for rows in order.tensor_split(math.ceil(count / settings.batch_size)):
+            order = self.rng.permutation(count)
+            for rows in np.array_split(order, math.ceil(count / settings.batch_size)):
                 outcome = update(samples, rows, progress, hold_policy)
                 metrics |= self.cloner.remind(progress) if self.cloner else {}
         metrics |= _describe(*outcome, settings.clip.at(progress))
@@ -179,9 +180,9 @@ class PPO(Stateful):
         )
 
     def _update(
-        self, samples: Samples, rows: Tensor, progress: Progress, hold_policy: bool
+        self, samples: Samples, rows: np.ndarray, progress: Progress, hold_policy: bool
     ) -> Outcome:
-        settings, batch = self.settings, Samples(*(_pick(values, rows) for values in samples))
+        settings, batch = self.settings, Samples(*(take_rows(values, rows) for values in samples))
         clip = settings.clip.at(progress)
         outputs, values = self.network(batch.obs, hold_policy)
         log_chances, entropy = self.network.actions.judge(outputs, batch.actions)
@@ -198,18 +199,20 @@ class PPO(Stateful):
         return entropy.item(), value_loss.item(), log_ratios.numpy(force=True)
 
     def _update_compiled(
-        self, samples: Samples, rows: Tensor, progress: Progress, _: bool
+        self, samples: Samples, rows: np.ndarray, progress: Progress, _: bool
     ) -> Outcome:
         """The same step, for discrete actions on a CPU."""
-        settings, actions, picked = self.settings, self.network.actions, rows.numpy()
+        settings, actions = self.settings, self.network.actions
         assert isinstance(actions, Choices)
         clip = settings.clip.at(progress)
-        (outputs, values), set_gradients = self.network.forward_by_hand(_pick(samples.obs, rows))
+        (outputs, values), set_gradients = self.network.forward_by_hand(
+            take_rows(samples.obs, rows)
+        )
         loss, entropy, log_ratios, by_logits = choices.policy_loss(
             outputs.reshape(len(rows), actions.branches, -1),
             actions.sizes,
             (samples.actions.numpy(), samples.log_chances.numpy(), samples.gains.numpy()),
-            picked,
+            rows,
             clip,
             settings.clip_each_branch,
             settings.entropy.at(progress),
@@ -217,7 +220,7 @@ class PPO(Stateful):
         value_loss, by_values = choices.value_loss(
             values,
             (samples.returns.numpy(), samples.values.numpy()),
-            picked,
+            rows,
             clip if settings.clip_values else math.inf,
             settings.value_weight,
         )
@@ -236,10 +239,3 @@ def _describe(entropy: float, loss: float, log_ratios: np.ndarray, clip: float) 
         "kl": (changes - log_ratios).mean().item(),
         "clip_fraction": (np.abs(changes) > clip).mean().item(),
     }
-
-
-def _pick(values: Tensor, rows: Tensor) -> Tensor:
-    if values.ndim < 4 or values.is_contiguous():
-        return values.index_select(0, rows)
-    # Taken in the order in which they lie in memory, pictures are copied as whole rows.
-    return values.permute(0, 2, 3, 1).index_select(0, rows).permute(0, 3, 1, 2)
