@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorRange, Colorspace
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from warpzone.errors import InputError
 from warpzone.storage import replacing
@@ -53,10 +54,13 @@ def _encode_mp4(container: OutputContainer, frames: Iterator[np.ndarray], fps: F
     # Unless told, players guess the colour matrix from the picture's size.
     stream.codec_context.colorspace = Colorspace.ITU709
     stream.codec_context.color_range = ColorRange.MPEG
+    convert = partial(
+        VideoReformatter().reformat,
+        dst_colorspace=Colorspace.ITU709,
+        dst_color_range=ColorRange.MPEG,
+    )
     for index, pixels in enumerate(frames):
-        frame = av.VideoFrame.from_ndarray(_enlarged(pixels), "rgb24").reformat(
-            format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
-        )
+        frame = _for_h264(pixels, convert)
         if index == 0:
             stream.width, stream.height = frame.width, frame.height
         frame.pts = index
@@ -64,13 +68,22 @@ def _encode_mp4(container: OutputContainer, frames: Iterator[np.ndarray], fps: F
     container.mux(stream.encode())
 
 
-def _enlarged(pixels: np.ndarray) -> np.ndarray:
+def _for_h264(pixels: np.ndarray, convert: Callable[..., av.VideoFrame]) -> av.VideoFrame:
     """H.264 keeps one colour for each 2x2 block, so it needs even sides and blurs pixel art."""
     height, width = pixels.shape[:2]
-    if height < _MP4_MIN_HEIGHT:
-        scale = 2 * math.ceil(_MP4_MIN_HEIGHT / height / 2)
-        return pixels.repeat(scale, axis=1).repeat(scale, axis=0)
-    return np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], mode="edge")
+    if height >= _MP4_MIN_HEIGHT:
+        if height % 2 or width % 2:
+            pixels = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], mode="edge")
+        return convert(av.VideoFrame.from_ndarray(pixels, "rgb24"), format="yuv420p")
+    # The colours are converted while the picture is still small, which is quicker.
+    planes = convert(av.VideoFrame.from_ndarray(pixels, "rgb24"), format="yuv444p").to_ndarray()
+    blocks = math.ceil(_MP4_MIN_HEIGHT / height / 2)
+    enlarged = [
+        plane.repeat(scale, axis=1).repeat(scale, axis=0).ravel()
+        for plane, scale in zip(planes, (2 * blocks, blocks, blocks), strict=True)
+    ]
+    rows = np.concatenate(enlarged).reshape(-1, 2 * blocks * width)
+    return av.VideoFrame.from_ndarray(rows, "yuv420p")
 
 
 def _encode_gif(container: OutputContainer, frames: Iterator[np.ndarray], fps: Fraction) -> None:
