@@ -66,7 +66,7 @@ def _guide(machine: Machine, level: str, buttons: Sequence[int], frame_skip: int
     game, rules = np.zeros(1, GAME)[0], np.zeros(1, RULES)[0]
     game["console"], rules["frame_skip"] = start, frame_skip
     game["level"] = LEVELS.index(level)
-    waypoints = []
+    waypoints: list[np.void] = []
     for step, action in enumerate(found["route"]):
         if step * frame_skip >= len(waypoints) * _FRAMES_BETWEEN_WAYPOINTS:
             waypoints.append(game["console"].copy())

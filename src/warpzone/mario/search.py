@@ -54,7 +54,7 @@ class Search:
         self._tallies = np.zeros(_MOST_CELLS, _TALLY)
         self._tallies["steps"] = np.inf
         self._routes = np.zeros((_MOST_CELLS, _LONGEST_ROUTE_FRAMES // frame_skip + 1), np.uint8)
-        self._slots = np.zeros(2 * _MOST_CELLS, np.int32)
+        self._slots = np.zeros(2 * _MOST_CELLS, np.int64)
         self._count = self._tries = 0
 
     def win(self, tries_per_cell: int) -> np.ndarray:
@@ -163,7 +163,7 @@ def _find_cell(
     while slots[slot] and cells[slots[slot]].key != key:
         slot = (slot + 1) % len(slots)
     if slots[slot]:
-        return np.int64(slots[slot]), count
+        return slots[slot], count
     slots[slot] = count
     cell = cells[count]
     cell.key, cell.area = key, ram.area(memory)

@@ -7,7 +7,13 @@ from warpzone.runs.folder import Run
 from warpzone.trees import merged
 from warpzone.workflows.config import Config
 
-_NOT_INHERITED = {"description": "", "notes": [], "stages": [], "start_from": None, "distil": None}
+_NOT_INHERITED: dict[str, object] = {
+    "description": "",
+    "notes": [],
+    "stages": [],
+    "start_from": None,
+    "distil": None,
+}
 
 
 def earlier_stages(run: Run, config: Config) -> Iterator[tuple[Run, Config]]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from warpzone.any_env import Preparation, is_registered
 from warpzone.demos.environment import Environment
-from warpzone.demos.store import EpisodeWriter, load_demonstrations
+from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
 from warpzone.trees import merged
@@ -67,7 +67,7 @@ def train(
         if lessons and (steps == 0 or (recorded and not is_registered(recorded.id))):
             values = read_recipe(recipe, behavior, cloning_only=True)
         if env:
-            values = _in_other_env(values, env)
+            values = in_other_env(values, env)
         elif recorded:
             values = _in_recorded_env(values, recorded)
         flags = env_overrides(str(values.get("env_id")), levels, tracks=track, rom=rom)
@@ -164,20 +164,12 @@ def _as_ours(demos: Path, scratch: Path) -> Path:
     unitys = sorted(file for file in files if file.suffix.lower() == ".demo")
     if not unitys or any(demos.glob("*.safetensors")):
         return demos
-    from warpzone.formats.unity_demo import read_unity_demo
+    from warpzone.workflows.exchange import import_demonstrations
 
-    for file in unitys:
-        episodes = read_unity_demo(file)
-        try:
-            writer = EpisodeWriter(scratch, episodes[0].environment)
-        except InputError:
-            raise InputError(f"{file} has another behaviour than {unitys[0].name}") from None
-        for episode in episodes:
-            writer.add(episode)
-    return scratch
+    return import_demonstrations(unitys, scratch).path
 
 
-def _in_other_env(values: dict[str, Any], env_id: str) -> dict[str, Any]:
+def in_other_env(values: dict[str, Any], env_id: str) -> dict[str, Any]:
     """A recipe's keywords are for its own environment, but its wrapping suits any but ours."""
     values = values | {"env_from_demos": False}
     if env_id == values.get("env_id"):

@@ -17,7 +17,7 @@ from warpzone.workflows.config import preset_files, read_recipe, with_changes
 from warpzone.workflows.evaluate import MAX_EPISODES
 from warpzone.workflows.games import MARIO, env_overrides, game_of
 from warpzone.workflows.studies.job import Job, map_paths
-from warpzone.workflows.train import _in_other_env
+from warpzone.workflows.train import in_other_env
 
 _BUILT_IN = Path(__file__).parents[2] / "studies"
 
@@ -130,7 +130,7 @@ def _first_job(
     if "seed" in changes:
         raise InputError("`seeds` gives each run its seed, so it cannot be set")
     env_id = str(changes.get("env_id", values.get("env_id")))
-    config = with_changes(_in_other_env(values, env_id), changes)
+    config = with_changes(in_other_env(values, env_id), changes)
     if config.steps is None:
         raise InputError("give `steps`: with a budget in minutes, results would depend on the load")
 

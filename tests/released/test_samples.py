@@ -1,0 +1,88 @@
+"""What a released version stored still opens whole. Folder `1` holds format version 1."""
+
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import warpzone
+from tests.workflows.command import needs_rom
+from warpzone.demos.store import load_demonstrations
+from warpzone.errors import InputError
+from warpzone.mario.rules import GAME
+from warpzone.mario.snapshot import Snapshot
+from warpzone.runs.folder import CHECKPOINT
+
+SAMPLES = Path(__file__).parent / "1"
+
+
+@pytest.mark.parametrize(("run", "value"), [("kart-run", -0.00050368), ("dqn-run", 0.25972664)])
+def test_an_agent_values_an_observation_as_it_did(run, value):
+    agent = warpzone.load(SAMPLES / run)
+    obs = np.full(agent.observation_space.shape, 0.5, np.float32)
+    assert agent.value(obs) == pytest.approx([value], abs=1e-6)
+
+
+@pytest.mark.parametrize(("name", "steps"), [("kart-run", 128), ("dqn-run", 200)])
+def test_a_run_goes_on_and_keeps_its_metrics(name, steps, tmp_path):
+    folder = shutil.copytree(SAMPLES / name, tmp_path / name)
+    earlier = (folder / "metrics.jsonl").read_text()
+    run = warpzone.resume(folder, steps=2 * steps)
+    assert run.metrics_file.read_text().startswith(earlier)
+    assert run.metrics()[-1]["steps"] == 2 * steps
+
+
+def test_a_demonstration_replays():
+    (episode,) = load_demonstrations(SAMPLES / "kart-run" / "demos").episodes
+    assert episode.replays_in(gym.make(episode.environment.id, **episode.environment.settings))
+
+
+def test_a_snapshot_has_its_memory():
+    console = Snapshot.load(SAMPLES / "blank.snapshot").console
+    assert console["ram"][:5].tolist() == [1, 2, 3, 4, 0] and console["pc"] == 0x8000
+
+
+@needs_rom
+def test_games_of_mario_that_were_saved_with_fewer_fields_go_on(tmp_path):
+    """They are made from the ROM, so the sample is made here, in the layout of version 1."""
+    options = {"steps": 128, "set": {"num_envs": 4, "validation": None, "rollout_steps": 16}}
+    new, old = (warpzone.train("mario-ppo", out=tmp_path / n, **options) for n in ("new", "old"))
+    checkpoint = CHECKPOINT.load(old.checkpoint_file)
+    arena = checkpoint["learner"]["arena"]
+    names = GAME.names[: GAME.names.index("frames") + 1]
+    layout = np.dtype([(name, GAME[name]) for name in names], align=True)
+    games = arena["games"].view(GAME)[list(names)].astype(layout)
+    arena.update(layout=str(layout), games=games.view(np.uint8))
+    CHECKPOINT.save(old.checkpoint_file, checkpoint)
+    ends = [warpzone.resume(run, steps=512).agent_file.read_bytes() for run in (new, old)]
+    assert ends[0] == ends[1]
+
+
+@pytest.mark.parametrize(
+    ("sample", "load"),
+    [
+        ("kart-run/agent.safetensors", warpzone.load),
+        ("kart-run/checkpoint.safetensors", CHECKPOINT.load),
+        ("kart-run/demos/*", load_demonstrations),
+        ("blank.snapshot", Snapshot.load),
+    ],
+)
+def test_a_newer_version_is_refused(sample, load, tmp_path):
+    (file,) = SAMPLES.glob(sample)
+    with safetensors.safe_open(file, "np") as stored:
+        header = json.loads(stored.metadata()["warpzone"]) | {"version": 99}
+    newer = tmp_path / file.name
+    arrays = safetensors.numpy.load_file(file)
+    safetensors.numpy.save_file(arrays, newer, {"warpzone": json.dumps(header)})
+    with pytest.raises(InputError, match="format version 99"):
+        load(newer)
+
+
+def test_a_newer_run_is_refused(tmp_path):
+    (tmp_path / "config.yaml").write_text("format: 99")
+    with pytest.raises(InputError, match="format version 99"):
+        warpzone.resume(tmp_path)
