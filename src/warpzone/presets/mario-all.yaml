@@ -3,6 +3,7 @@ env_id: warpzone/Mario-v0
 env:
   levels: all
   actions: explorer
+  size: 42
   show_actions: true
   sticky: 0.25
   noop_max: 30
@@ -14,13 +15,13 @@ env:
   variety: 0.35
   reward: {distance: 0.06, clear: 3, death: -6, stall: -6}
 num_envs: 512
-steps: 80_000_000
+steps: 70_000_000
 log_steps: 500_000
 validation: {every_steps: 4_000_000, episodes: 256}
 start_from: stages/pupil
 ppo:
   network:
-    convolutions: [[32, 4, 4], [32, 3, 2], [32, 3, 1]]
+    convolutions: [[32, 3, 3], [64, 3, 2]]
     hidden: [256, 256]
     layer_norm: true
   optimiser: {kind: muon, rate: {start: 2.0e-4, end: 0}, max_gradient_norm: 1.0}
@@ -38,7 +39,7 @@ ppo:
 stages:
   # It learns to get through first. A teacher that feared death from the start would not set out.
   - name: bold-teacher
-    share: 0.1
+    share: 0.1143
     settings:
       env:
         observation: surroundings
@@ -56,7 +57,7 @@ stages:
         entropy: 0.02
         reward_scale: 0.5
   - name: teacher
-    share: 0.625
+    share: 0.7143
     settings:
       start_from: ../bold-teacher
       env: {observation: surroundings, show_actions: false}
@@ -66,11 +67,12 @@ stages:
         batch_size: 4096
         entropy: {start: 0.02, end: 0.008}
   - name: pupil
-    share: 0.25
+    share: 0.15
     settings:
-      distil: {teacher: ../teacher}
+      distil: {teacher: ../teacher, temperature: 0.7, teacher_share: {start: 1, end: 0.3, share: 0.5}}
+      validation: {every_steps: 2_000_000}
       ppo:
-        optimiser: {rate: {start: 2.0e-3, end: 0}}
+        optimiser: {rate: {start: 3.5e-3, end: 0}}
         rollout_steps: 8
-        batch_size: 512
+        batch_size: 1024
         value_weight: 0.1
