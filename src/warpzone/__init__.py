@@ -17,6 +17,7 @@ _FUNCTIONS = {
     "resume": ("train", "resume"),
     "evaluate": ("evaluate", "evaluate"),
     "export": ("export", "export"),
+    "solve": ("solve", "solve"),
     "load": ("agents", "load_agent"),
 }
 

@@ -42,7 +42,7 @@ def test_each_of_unitys_files_trains_or_is_refused_by_name(file, tmp_path):
     else:
         assert result.status == 0, result.err
         assert "Not used here: keep_checkpoints" in result.err
-        assert ("gail.use_actions" in result.err) == ("gail" in file.read_text())
+        assert ("gail: " in result.err) == ("gail" in file.read_text())
         assert package.load(tmp_path / "run").env_id == "CartPole-v1"
 
 

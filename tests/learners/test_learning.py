@@ -131,6 +131,13 @@ def test_gail_alone_follows_the_demonstrations_and_not_the_game(actions):
     assert history[3]["gail_expert_estimate"] > 0.5 > history[3]["gail_policy_estimate"]
 
 
+def test_without_actions_gail_cannot_tell_players_of_the_same_cues_apart():
+    gail = {"rate": 0.01, "network": {"hidden": [32]}, "use_actions": False}
+    settings = ppo(reward_strength=0, gail=gail)
+    _, history = trained(Echo, settings, steps=2000, pairs=echoes("discrete", order=(2, 0, 1)))
+    assert history[-1]["gail_expert_estimate"] == pytest.approx(0.5, abs=0.03)
+
+
 def test_only_the_positive_gail_reward_pays_for_stalling(monkeypatch):
     # A discriminator that says nothing about the expert leaves only the reward's bias.
     monkeypatch.setattr(

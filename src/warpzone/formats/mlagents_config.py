@@ -146,6 +146,7 @@ def _gail(behaviour: Behaviour) -> dict[str, Any] | None:
         "strength": gail.strength,
         "gamma": gail.gamma,
         "reward": "positive",
+        "use_actions": gail.use_actions,
         "network": _network(gail.network_settings, gail.encoding_size),
         "rate": gail.learning_rate,
         "batch_size": hyper.batch_size,
@@ -198,10 +199,9 @@ def _departures(behaviour: Behaviour) -> Iterator[str]:
             "of samples_per_update after each update."
         )
     if gail:
-        yield (
-            "gail.use_actions: the discriminator always sees the action, and never the done flag. "
-            "Its gradient penalty is warpzone's own."
-        )
+        yield "gail: the discriminator's gradient penalty is warpzone's own."
+    if gail and gail.use_actions:
+        yield "gail.use_actions: the discriminator sees the action, but not the done flag."
 
 
 def _cloning_departures(behaviour: Behaviour) -> Iterator[str]:

@@ -70,21 +70,7 @@ def unity_model(policy: Policy, sensors: Sequence[Sequence[int]] | None = None) 
         return constants | _discrete(scores, given[-1], branch_sizes(space), float(policy.noise))
 
     model = _traced(policy.network, act, inputs, _UNITY_OPSET)
-    _clip_before_casting(model.graph)
     return model
-
-
-def _clip_before_casting(graph: onnx.GraphProto) -> None:
-    """Unity's opset clips only floats, and a network with `codes` clips a whole number."""
-    casts = {node.output[0]: node for node in graph.node if node.op_type == "Cast"}
-    for clip in graph.node:
-        if clip.op_type == "Clip" and (cast := casts.get(clip.input[0])):
-            first = onnx.helper.make_node("Clip", cast.input, cast.output)
-            second = onnx.helper.make_node("Cast", clip.input, clip.output)
-            first.attribute.extend(clip.attribute)
-            second.attribute.extend(cast.attribute)
-            cast.CopyFrom(first)
-            clip.CopyFrom(second)
 
 
 def branch_sizes(space: ActionSpace) -> list[int]:

@@ -1,5 +1,6 @@
 """A vector environment in play: its current observations, and the episodes that it finishes."""
 
+import ast
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,9 +76,12 @@ class Arena(Stateful):
 
     def restore(self, state: dict[str, Any]) -> None:
         games = self._games()
-        if games is not None and state.get("layout") == str(games.dtype):
+        if games is not None and "games" in state:
             super().restore(state)
-            games.view(np.uint8)[:] = state["games"]
+            # Field by field, because a game's record has grown since some runs were saved.
+            saved = state["games"].view(np.dtype(ast.literal_eval(state["layout"])))
+            for name in saved.dtype.names:
+                games[name] = saved[name]
         else:  # these episodes cannot be brought back, so new ones begin
             self.steps, self.endings = state["steps"], state["endings"]
             self.obs = self.env.reset(seed=self.steps)[0]

@@ -52,7 +52,7 @@ class GAIL(Stateful):
     @torch.no_grad()
     def rewards(self, obs: Tensor, actions: Tensor) -> Tensor:
         parts = zip(obs.split(_ROWS_AT_ONCE), actions.split(_ROWS_AT_ONCE), strict=True)
-        logits = [self.discriminator(seen, self._actions.features(done)) for seen, done in parts]
+        logits = [self.discriminator(seen, self._features(done)) for seen, done in parts]
         return _REWARDS[self._settings.reward](torch.cat(logits))
 
     def update(self, obs: Tensor, actions: Tensor) -> dict[str, float]:
@@ -73,7 +73,11 @@ class GAIL(Stateful):
 
     def _draw(self, obs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         rows = self._rng.integers(len(obs), size=self._settings.batch_size)
-        return take_rows(obs, rows).float(), self._actions.features(take_rows(actions, rows))
+        return take_rows(obs, rows).float(), self._features(take_rows(actions, rows))
+
+    def _features(self, actions: Tensor) -> Tensor:
+        features = self._actions.features(actions)
+        return features if self._settings.use_actions else torch.zeros_like(features)
 
     def _steepness(self, expert: tuple[Tensor, Tensor], policy: tuple[Tensor, Tensor]) -> Tensor:
         """The squared slope between the two. A gentle slope shows the policy which way to go."""

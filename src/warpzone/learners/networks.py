@@ -54,7 +54,7 @@ class Codes(nn.Module):
         self.widen = dense(settings.code_width, settings.hidden[0], gain=1.0)
 
     def forward(self, names: Tensor) -> Tensor:
-        rows = names.long().clamp(0, self.table.num_embeddings - 1)
+        rows = names.clamp(0, self.table.num_embeddings - 1).long()  # Unity clips only floats
         return self.widen(_CODE_GAIN * self.table(rows))
 
 

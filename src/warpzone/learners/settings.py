@@ -143,6 +143,8 @@ class GAILSettings(Settings):
     batch_size: Count = 512
     updates: Count = 4
     """Discriminator steps for each rollout."""
+    use_actions: bool = True
+    """If off, the discriminator sees only observations."""
     gradient_penalty: float = Field(default=1.0, ge=0)
 
 

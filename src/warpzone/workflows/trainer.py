@@ -53,7 +53,14 @@ class Trainer(Stateful):
         state = CHECKPOINT.load(self._run.checkpoint_file)
         try:
             self.restore(state)
-        except (LookupError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+        except (
+            LookupError,
+            TypeError,
+            ValueError,
+            RuntimeError,
+            AttributeError,
+            SyntaxError,
+        ) as error:
             raise InputError(
                 f"{self._run.checkpoint_file} does not fit config.yaml: {error!r:.200}"
             ) from None
@@ -100,7 +107,8 @@ class Trainer(Stateful):
     def _advance(self, origin: float) -> Iterator[tuple[str, dict[str, float]]]:
         config, before, was_pretraining = self.config, self.steps, self.is_pretraining
         metrics = self.learner.advance(Progress(before, self.share))
-        self._average_weights(self.steps - before)
+        if config.learner.average_steps:
+            self._average_weights(self.steps - before)
         self.seconds = time.monotonic() - origin
         if was_pretraining:
             yield "cloning", metrics
@@ -117,7 +125,7 @@ class Trainer(Stateful):
             self.sums, self.counts = {}, {}
             yield "training", summarise(self.learner.arena.take_endings(), config.env_id) | means
         if config.validation and due(config.validation.every_steps):
-            metrics, self.reached_goal = validate(self._agent, config, self.steps)
+            metrics, self.reached_goal = validate(self._current_agent(), config, self.steps)
             self.seconds = time.monotonic() - origin
             yield "validation", metrics
 
@@ -130,10 +138,16 @@ class Trainer(Stateful):
             list(self.averaged.parameters()), list(self.learner.network.parameters()), share
         )
 
+    def _current_agent(self) -> Agent:
+        if not self.config.learner.average_steps:  # the latest weights, copied only when wanted
+            self._average_weights(0)
+        return self._agent
+
     def _save(self) -> None:
+        agent = self._current_agent()
         if not all(weights.isfinite().all() for weights in self.averaged.parameters()):
             raise Diverged("the weights are no longer finite numbers; try a lower rate")
-        self._agent.save(self._run.agent_file)
+        agent.save(self._run.agent_file)
         CHECKPOINT.save(self._run.checkpoint_file, self.state())
 
 
