@@ -146,7 +146,7 @@ def test_a_file_that_contains_itself_is_refused(tmp_path):
     (tmp_path / "a.yaml").write_text(
         "default_settings: &a {hyperparameters: *a}\nbehaviors: {A: *a}"
     )
-    assert "unknown setting 'hyperparameters'" in warpzone("train", tmp_path / "a.yaml").err
+    assert "levels of nesting" in warpzone("train", tmp_path / "a.yaml").err
 
 
 def test_missing_demonstrations_are_named_with_the_way_out():

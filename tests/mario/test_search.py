@@ -83,22 +83,22 @@ def test_a_distance_is_found_by_its_cell_and_no_other():
 
 
 def test_in_a_maze_only_the_right_corridor_pays():
-    env = make(levels="4-4", actions="explorer", guided=True, reward={"step": 0, "clear": 0})
-    (episode,) = solve("4-4", set={"observation": "ram"})
-    upper_steps = [ram.x_position(obs) < 900 for obs in episode.observations].index(False)
-    env.reset(seed=0)
-    assert sum(env.step(action)[1] for action in episode.actions[:upper_steps]) > 5
-
-    # A route that takes the lower corridor, which the maze sends back to its start.
     maze = search.Search(machine(), level_start(machine(), "4-4"), action_buttons("explorer"), 4, 0)
     maze.win(2)
-    cells = maze._cells
-    (wrong, *_) = np.flatnonzero((cells["x"] == 900 // 16) & (cells["y"] == 176 // 16))
-    env.reset(seed=0)
-    route = maze._routes[wrong, : int(maze._tallies["steps"][wrong])]
-    steps = [env.step(int(action)) for action in route]
-    assert steps[-1][4]["x_pos"] > 890
-    assert sum(reward for _, reward, *_, info in steps if info["x_pos"] > 500) == 0
+
+    def pay_from_500_to_900(y, guided):
+        there = np.flatnonzero((maze._cells["x"] == 900 // 16) & (maze._cells["y"] == y // 16))
+        quickest = there[maze._tallies["steps"][there].argmin()]
+        route = maze._routes[quickest, : int(maze._tallies["steps"][quickest])]
+        env = make(levels="4-4", actions="explorer", guided=guided, reward={"step": 0})
+        env.reset(seed=0)
+        steps = [env.step(int(action)) for action in route]
+        return sum(reward for _, reward, *_, info in steps if info["x_pos"] > 500)
+
+    upper, lower = 64, 176
+    assert pay_from_500_to_900(lower, guided=False) == pytest.approx(2.5, abs=0.2)
+    assert pay_from_500_to_900(lower, guided="mazes") == 0
+    assert pay_from_500_to_900(upper, guided=True) == pytest.approx(2.5, abs=0.3)
 
 
 def test_route_starts_cover_the_level_and_are_marked_as_practice():

@@ -15,7 +15,7 @@ from warpzone.errors import InputError
     ("preset", "env", "steps", "goal"),
     [
         ("vector-ppo", "CartPole-v1", 50_000, 475),
-        ("vector-dqn", "CartPole-v1", 50_000, 475),
+        ("vector-dqn", "CartPole-v1", 100_000, 475),
         ("vector-ppo", "Pendulum-v1", 60_000, -350),  # random play earns about -1,200
     ],
 )

@@ -69,8 +69,7 @@ def unity_model(policy: Policy, sensors: Sequence[Sequence[int]] | None = None) 
             return constants | _continuous(scores[0], space, policy.noise)
         return constants | _discrete(scores, given[-1], branch_sizes(space), float(policy.noise))
 
-    model = _traced(policy.network, act, inputs, _UNITY_OPSET)
-    return model
+    return _traced(policy.network, act, inputs, _UNITY_OPSET)
 
 
 def branch_sizes(space: ActionSpace) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from warpzone.errors import InputError
 
 LEVELS = tuple(f"{world}-{stage}" for world in range(1, 9) for stage in range(1, 5))
+MAZES = frozenset({"4-4", "7-4", "8-4"})
 
 
 def parse_levels(levels: str | Sequence[str]) -> list[str]:

@@ -66,8 +66,9 @@ class MarioSettings(Settings):
     """The chance that the episode after a failure starts shortly before that failure."""
     drills: float = Field(default=0.0, ge=0, lt=1)
     """After a first clear: the chance that an episode is a short retry of the last failure."""
-    guided: bool = False
-    """Measure new ground by the way left to the end, which search finds, instead of by x."""
+    guided: bool | Literal["mazes"] = False
+    """Measure new ground by the way left to the end, which search finds, instead of by x.
+    "mazes" does so only if one of the levels is a maze."""
     route_starts: float = Field(default=0.0, ge=0, le=1)
     """The chance that an episode starts somewhere along the route that search finds."""
     variety: float = Field(default=0.0, ge=0, le=1)

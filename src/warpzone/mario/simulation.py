@@ -13,7 +13,7 @@ from warpzone.errors import InputError
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.guide import Guide, guide_for
-from warpzone.mario.levels import LEVELS
+from warpzone.mario.levels import LEVELS, MAZES
 from warpzone.mario.observations import observe, view_of
 from warpzone.mario.practice import begin_practice
 from warpzone.mario.rom import read_rom
@@ -60,12 +60,13 @@ class MarioSimulation:
 
     def _guide(self) -> Guide:
         settings = self.settings
+        begun = sorted({LEVELS[ram.level(start["ram"]) % 32] for start in self._starts})
+        levels = LEVELS if settings.full_game else begun
+        guided = not MAZES.isdisjoint(levels) if settings.guided == "mazes" else settings.guided
         guide = Guide(np.zeros(0, np.int64), np.zeros(0, CONSOLE))
-        if settings.guided or settings.route_starts or settings.variety:
-            begun = sorted({LEVELS[ram.level(start["ram"])] for start in self._starts})
-            levels = LEVELS if settings.full_game else begun
+        if guided or settings.route_starts or settings.variety:
             guide = guide_for(self.machine, levels, self._buttons.tolist(), settings.frame_skip)
-        return guide if settings.guided else guide._replace(distances=guide.distances[:0])
+        return guide if guided else guide._replace(distances=guide.distances[:0])
 
     def _consoles(self, snapshots: list[Any]) -> np.ndarray:
         loaded = [one if isinstance(one, Snapshot) else Snapshot.load(one) for one in snapshots]

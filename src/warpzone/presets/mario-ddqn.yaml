@@ -9,6 +9,7 @@ env:
   noop_max: 30
   frame_skip: 6
   patience: 25
+  guided: mazes
   practice: 0.7
   drills: 0.9
 num_envs: 192  # one update for each step of them all

@@ -9,6 +9,7 @@ env:
   noop_max: 30
   frame_skip: 6
   patience: 25
+  guided: mazes
   practice: 0.7
 num_envs: 64
 steps: 2_500_000
