@@ -19,9 +19,9 @@ def test_only_the_figure_of_eight_crosses_itself():
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
-@given(st.integers(0, 2**63), st.integers(0, 4095))
-def test_generated_tracks_are_valid(seed, index):
-    track = generate_track(seed, index)
+@given(st.integers(0, 2**63), st.integers(0, 4095), st.sampled_from([0, 0.7, 1]))
+def test_generated_tracks_are_valid(seed, index, compound_share):
+    track = generate_track(seed, index, compound_share)
     assert np.abs(np.roll(track.centre, 1) - track.centre) == pytest.approx(2, abs=0.05)
     assert whole_turns(track) == (-1 if index % 2 else 1)
     assert track.nodes["half_width"].min() >= 3

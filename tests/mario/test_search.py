@@ -11,6 +11,7 @@ from warpzone.formats.fm2 import read_movie
 from warpzone.mario import ram, search
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.cells import UNKNOWN, cell_of, distance_left, distance_table
+from warpzone.mario.guide import guided_levels
 from warpzone.mario.starts import level_start
 from warpzone.workflows import solve as solving
 from warpzone.workflows.replay import play_movie
@@ -99,6 +100,13 @@ def test_in_a_maze_only_the_right_corridor_pays():
     assert pay_from_500_to_900(lower, guided=False) == pytest.approx(2.5, abs=0.2)
     assert pay_from_500_to_900(lower, guided="mazes") == 0
     assert pay_from_500_to_900(upper, guided=True) == pytest.approx(2.5, abs=0.3)
+
+
+def test_only_mazes_that_the_actions_can_win_are_guided():
+    levels, explorer = {"1-1", "4-4", "8-4"}, action_buttons("explorer")
+    assert guided_levels("mazes", levels, explorer) == {"4-4", "8-4"}
+    assert guided_levels("mazes", levels, action_buttons("runner")) == {"4-4"}
+    assert guided_levels(True, levels, explorer) == levels
 
 
 def test_route_starts_cover_the_level_and_are_marked_as_practice():

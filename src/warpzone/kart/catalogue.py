@@ -17,8 +17,8 @@ def load_tracks(settings: KartSettings) -> list[Track]:
 
 def _tracks_called(name: str, settings: KartSettings) -> list[Track]:
     if name == GENERATED:
-        count = settings.generated_tracks
-        return [generate_track(settings.track_seed, index) for index in range(count)]
+        seed, share = settings.track_seed, settings.compound_corners
+        return [generate_track(seed, index, share) for index in range(settings.generated_tracks)]
     if name in built_in_tracks():
         return [built_in_tracks()[name]]
     # Unlike Path.is_file, this does not raise for a name that is too long to be a file's.

@@ -15,11 +15,13 @@ _CHICANE_CHANCE = 0.15
 
 
 @functools.lru_cache(maxsize=4096)
-def generate_track(seed: int, index: int) -> Track:
+def generate_track(seed: int, index: int, compound_share: float = 0) -> Track:
     """Track `index` of a seed's endless series. Even ones run anticlockwise, odd ones clockwise."""
     rng = np.random.default_rng([seed, index])
     while True:
         corners, radii = _add_features(_outline(rng), rng)
+        if compound_share:
+            corners, radii = _split_corners(corners, radii, compound_share, rng)
         # Most circuits are narrow, and narrow roads take the most learning.
         usual_width = 8.5 * 2.8 ** (rng.random() ** 2.5)
         widths = usual_width * rng.uniform(0.8, 1.25, len(corners))
@@ -72,6 +74,27 @@ def _add_features(outline: np.ndarray, rng: np.random.Generator) -> tuple[np.nda
             radii += [_log_uniform(rng, 9, 35)] * 2
         corners += list((start + end) / 2 + shape * (end - start) / length)
     return np.array(corners), np.array(radii)
+
+
+def _split_corners(
+    corners: np.ndarray, radii: np.ndarray, share: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Make some corners of two arcs, so that they tighten, open out, or have two apexes."""
+    leaving = np.roll(corners, -1) - corners
+    split = [(corners[0], radii[0])]
+    for corner, radius, into, out in zip(
+        corners[1:], radii[1:], leaving, leaving[1:], strict=False
+    ):
+        turn, first_part = abs(np.angle(out / into)), rng.uniform(0.25, 0.75)
+        turns = turn * np.array([first_part, 1 - first_part])
+        arcs = rng.permutation([_log_uniform(rng, 6.5, 25), _log_uniform(rng, 10, 60)])
+        chord = arcs @ np.tan(turns / 2) + rng.uniform(1, 20)
+        before, after = chord * np.sin(turns[::-1]) / np.sin(turn) / np.abs([into, out])
+        if rng.random() < share and max(before, after) < 0.45:
+            split += [(corner - before * into, arcs[0]), (corner + after * out, arcs[1])]
+        else:
+            split.append((corner, radius))
+    return np.array([corner for corner, _ in split]), np.array([radius for _, radius in split])
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

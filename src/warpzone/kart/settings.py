@@ -19,6 +19,8 @@ class KartSettings(Settings):
     """How many tracks "generated" stands for."""
     track_seed: int = Field(default=0, ge=0)
     """Another seed generates other tracks."""
+    compound_corners: float = Field(default=0.0, ge=0, le=1)
+    """The share of generated corners that tighten, open out or have two apexes, if they fit."""
     laps: int = Field(default=1, ge=1, le=99)
     """Laps in a race."""
     checkpoint_seconds: float = Field(default=10.0, gt=0, le=86_400)

@@ -1,5 +1,6 @@
 """What search knows about a level: a winning route, and how far each cell is from the end."""
 
+import functools
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
@@ -14,10 +15,11 @@ import numpy as np
 from warpzone.cache import cache_folder
 from warpzone.compiled import source_digest
 from warpzone.errors import InputError
-from warpzone.mario.levels import LEVELS
+from warpzone.mario.levels import LEVELS, MAZES
 from warpzone.mario.rules import GAME, RULES, play_step
 from warpzone.mario.search import Search
 from warpzone.mario.starts import level_start
+from warpzone.nes.buttons import Button
 from warpzone.nes.console import Machine
 from warpzone.nes.state import CONSOLE
 from warpzone.storage import Archive
@@ -42,11 +44,27 @@ def for_each_level(work: Callable[[str], T], levels: Sequence[str]) -> list[T]:
         return list(pool.map(work, levels))
 
 
+def guided_levels(guided: bool | str, levels: set[str], buttons: Sequence[int]) -> set[str]:
+    if guided != "mazes":
+        return levels if guided else set()
+    if "8-4" in levels and not any(pressed & Button.DOWN for pressed in buttons):
+        _warn_of_pipes()
+        return levels & MAZES - {"8-4"}
+    return levels & MAZES
+
+
+@functools.cache
+def _warn_of_pipes() -> None:
+    _log.warning("8-4 cannot be won without 'down' to enter its pipes; add --set actions=explorer.")
+
+
 def guide_for(
     machine: Machine, levels: Sequence[str], buttons: Sequence[int], frame_skip: int
 ) -> Guide:
     guides = for_each_level(lambda level: _guide(machine, level, buttons, frame_skip), levels)
-    distances, waypoints = zip(*guides, strict=True)
+    distances, waypoints = zip(
+        Guide(np.zeros(0, np.int64), np.zeros(0, CONSOLE)), *guides, strict=True
+    )
     return Guide(np.sort(np.concatenate(distances)), np.concatenate(waypoints, dtype=CONSOLE))
 
 

@@ -25,6 +25,7 @@ RULES = np.dtype(
         *[(name, np.float64) for name in ("sticky", "practice", "drills")],
         *[(name, np.float64) for name in ("route_starts", "variety")],
         *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
+        ("is_guided", np.bool_, 32),  # by level
         ("reward", [(name, np.float64) for name in Reward.model_fields]),
     ],
     align=True,
@@ -89,7 +90,7 @@ def play_step(
 ) -> tuple[float, bool]:
     """Returns the reward and whether the episode is over for good. Sets `game.outcome`.
 
-    `distances` is a table for `distance_left`. If it is empty, progress is measured by x.
+    `distances` is a table for `distance_left`, which measures progress in the guided levels.
     """
     memory = game.console.ram
     _keep_sprites(game)
@@ -103,7 +104,7 @@ def play_step(
             outcome = _skip_cut_scene(game, board, True)
             game.x = ram.x_position(memory)
             break
-    if len(distances):
+    if rules.is_guided[game.level & 31]:
         gain = _way_gained(game, distances) if outcome == NOTHING else 0
 
     game.levels_cleared += outcome == CLEARED

@@ -68,7 +68,7 @@ class MarioSettings(Settings):
     """After a first clear: the chance that an episode is a short retry of the last failure."""
     guided: bool | Literal["mazes"] = False
     """Measure new ground by the way left to the end, which search finds, instead of by x.
-    "mazes" does so only if one of the levels is a maze."""
+    "mazes" does so only in 4-4, 7-4 and 8-4."""
     route_starts: float = Field(default=0.0, ge=0, le=1)
     """The chance that an episode starts somewhere along the route that search finds."""
     variety: float = Field(default=0.0, ge=0, le=1)

@@ -12,8 +12,8 @@ from warpzone.envs import checked_env_count
 from warpzone.errors import InputError
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
-from warpzone.mario.guide import Guide, guide_for
-from warpzone.mario.levels import LEVELS, MAZES
+from warpzone.mario.guide import guide_for, guided_levels
+from warpzone.mario.levels import LEVELS
 from warpzone.mario.observations import observe, view_of
 from warpzone.mario.practice import begin_practice
 from warpzone.mario.rom import read_rom
@@ -52,21 +52,18 @@ class MarioSimulation:
         self.action_space: Any = gym.spaces.Discrete(len(self._buttons))
         self._view, self.observation_space = view_of(settings)
         self._rules = np.zeros(1, RULES)
-        for name in RULES.names or ():
+        for name in set(RULES.names or ()) - {"is_guided"}:
             value = getattr(settings, name)
             self._rules[name] = tuple(value.model_dump().values()) if name == "reward" else value
         self._starts = self._consoles(settings.snapshots)
-        self._distances, self._waypoints = self._guide()
-
-    def _guide(self) -> Guide:
-        settings = self.settings
-        begun = sorted({LEVELS[ram.level(start["ram"]) % 32] for start in self._starts})
-        levels = LEVELS if settings.full_game else begun
-        guided = not MAZES.isdisjoint(levels) if settings.guided == "mazes" else settings.guided
-        guide = Guide(np.zeros(0, np.int64), np.zeros(0, CONSOLE))
-        if guided or settings.route_starts or settings.variety:
-            guide = guide_for(self.machine, levels, self._buttons.tolist(), settings.frame_skip)
-        return guide if guided else guide._replace(distances=guide.distances[:0])
+        begun = {LEVELS[ram.level(start["ram"]) % len(LEVELS)] for start in self._starts}
+        levels = set(LEVELS) if settings.full_game else begun
+        guided = guided_levels(settings.guided, levels, self._buttons.tolist())
+        self._rules["is_guided"] = [level in guided for level in LEVELS]
+        searched = levels if settings.route_starts or settings.variety else guided
+        self._distances, self._waypoints = guide_for(
+            self.machine, sorted(searched), self._buttons.tolist(), settings.frame_skip
+        )
 
     def _consoles(self, snapshots: list[Any]) -> np.ndarray:
         loaded = [one if isinstance(one, Snapshot) else Snapshot.load(one) for one in snapshots]

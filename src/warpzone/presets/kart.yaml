@@ -3,7 +3,8 @@ env_id: warpzone/Kart-v0
 env:
   track: generated
   generated_tracks: 1024
-  wall_penalty: 3.0
+  compound_corners: 0.7
+  wall_penalty: 5.0
 num_envs: 1024
 minutes: 2
 log_steps: 500_000
@@ -19,6 +20,6 @@ ppo:
   rollout_steps: 32
   epochs: 1
   batch_size: 4096
-  entropy: {start: 0.01, end: 0}
+  entropy: {start: 0.01, end: 0.003}
   reward_scale: 2.0
   playing_temperature: 0

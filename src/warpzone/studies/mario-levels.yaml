@@ -34,4 +34,4 @@ variants:
   8-1: {levels: 8-1}
   8-2: {levels: 8-2}
   8-3: {levels: 8-3}
-  8-4: {levels: 8-4}
+  8-4: {levels: 8-4, actions: explorer}  # which can enter pipes
