@@ -25,7 +25,7 @@ RULES = np.dtype(
         *[(name, np.float64) for name in ("sticky", "practice", "drills")],
         *[(name, np.float64) for name in ("route_starts", "variety")],
         *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
-        ("is_guided", np.bool_, 32),  # by level
+        ("is_guided", np.uint8, 32),  # by level
         ("reward", [(name, np.float64) for name in Reward.model_fields]),
     ],
     align=True,
