@@ -26,6 +26,7 @@ def view(game):
 
 
 def test_render_gives_a_picture_without_a_window_or_a_change_of_state(straight):
+    pygame.display.quit()  # another test may have opened it
     env = straight(render_mode="rgb_array").env
     before = env.simulation.states.tobytes()
     picture = env.render()

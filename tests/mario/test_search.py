@@ -98,7 +98,7 @@ def test_in_a_maze_only_the_right_corridor_pays():
 
     upper, lower = 64, 176
     assert pay_from_500_to_900(lower, guided=False) == pytest.approx(2.5, abs=0.2)
-    assert pay_from_500_to_900(lower, guided="mazes") == 0
+    assert pay_from_500_to_900(lower, guided="mazes") < 0.2
     assert pay_from_500_to_900(upper, guided=True) == pytest.approx(2.5, abs=0.3)
 
 

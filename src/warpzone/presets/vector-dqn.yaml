@@ -8,10 +8,10 @@ dqn:
   gamma: 0.99
   duelling: true
   n_step: 20
-  replay_steps: 20_000
+  replay_steps: 100_000
   warm_up_steps: 1_000
   batch_size: 64
   steps_per_update: 16
   target_steps: 250
-  epsilon: {start: 1.0, end: 0.02, share: 0.15}
+  epsilon: {start: 1.0, end: 0.15, share: 0.15}  # so that it goes on meeting trouble
   average_steps: 2_000
