@@ -115,27 +115,33 @@ class _Adam(_Rule):
     means = ("exp_avg", "exp_avg_sq")
 
     def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        weights, gradients, means, squares, steps = columns
-        settings = self._settings
-        torch._fused_adam_(
-            *(weights, gradients, means, squares, [], steps),
-            lr=rate,
-            beta1=settings.momentum,
-            beta2=settings.decay,
-            eps=settings.smoothing,
-            weight_decay=0,
-            amsgrad=False,
-            maximize=False,
-        )
+        _adam(rate, self._settings.momentum, self._settings, *columns)
 
 
 class _RMSprop(_Rule):
     means = ("square_avg",)
 
     def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        for weight, gradient, square, _ in zip(*columns, strict=True):
-            square.lerp_(gradient.square(), 1 - self._settings.decay)
-            weight.addcdiv_(gradient, square.sqrt().add_(self._settings.smoothing), value=-rate)
+        # It is Adam with no momentum, so late in a run that nothing is corrected for the start.
+        weights, gradients, squares, steps = columns
+        late = [steps[0] + 1e12] * len(steps)
+        _adam(rate, 0, self._settings, weights, gradients, gradients, squares, late)
+
+
+def _adam(
+    rate: float, momentum: float, settings: OptimiserSettings, *columns: list[Tensor]
+) -> None:
+    weights, gradients, means, squares, steps = columns
+    torch._fused_adam_(
+        *(weights, gradients, means, squares, [], steps),
+        lr=rate,
+        beta1=momentum,
+        beta2=settings.decay,
+        eps=settings.smoothing,
+        weight_decay=0,
+        amsgrad=False,
+        maximize=False,
+    )
 
 
 class _Muon(_Rule):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from warpzone.learners.native import passes, sweeps, units
-from warpzone.learners.native.product import LANES
+from warpzone.learners.native.vectors import LANES
 
 _LAYOUTS = {1: torch.contiguous_format, 2: torch.contiguous_format, 4: torch.channels_last}
 _ALIGNMENT = 64  # a cache line
@@ -133,7 +133,10 @@ def _route(
         own = [np.add.outer(_offsets((samples, inputs)), places).ravel(), terms, words]
         kind = activation if number < len(shapes) else units.NOTHING
         sizes = samples, inputs, len(places), len(terms), width, len(words)
-        plans.append((kind, takes_pixels, *sizes, at, *(table.ctypes.data for table in own)))
+        is_sparse = number > 0 and activation == units.RELU
+        plans.append(
+            (kind, takes_pixels, is_sparse, *sizes, at, *(table.ctypes.data for table in own))
+        )
         tables += own
         in_place = kind in (units.RELU, units.NOTHING) and not shape.is_normalised
         spreads = floats + len(places) * width

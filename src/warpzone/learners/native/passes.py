@@ -12,12 +12,15 @@ from numba.extending import intrinsic
 
 from warpzone.compiled import Record, callback, kernel
 from warpzone.learners.native import repeats, units
-from warpzone.learners.native.product import LANES, WIDE, multiply, multiply_sparse
+from warpzone.learners.native.product import multiply
+from warpzone.learners.native.sparse import WIDE, multiply_sparse
+from warpzone.learners.native.vectors import LANES
 
 PLAN = np.dtype(
     [
         ("activation", np.int64),
         ("takes_pixels", np.int64),
+        ("follows_relu", np.int64),
         ("samples", np.int64),  # at a time
         ("inputs", np.int64),  # numbers in one sample
         ("positions", np.int64),
@@ -101,9 +104,11 @@ def _forward(plan: Record, at: Record, first: int, last: int) -> int:
         end = min(start + plan.samples, last)
         inputs, patches, lines = _inputs(plan, at, start, end, room, sources)
         sums = _floats(at.sums, start * size, end * size)
-        multiply(
-            (inputs, patches, terms), right, (sums, lines, counting), _floats(at.bias, 0, width)
-        )
+        left, result = (inputs, patches, terms), (sums, lines, counting)
+        if plan.follows_relu and width % WIDE == 0:
+            multiply_sparse(left, right, result, _floats(at.bias, 0, width))
+        else:
+            multiply(left, right, result, _floats(at.bias, 0, width))
         if plan.words:
             repeats.copy_sums(sums, width, sources)
         if at.gain:
@@ -158,7 +163,7 @@ def _backward(
         base = zeros[: len(zeros) * (start == first)]
         left, right = (by_sum, each_filter, lines), (inputs, patches, terms)
         if is_sparse:
-            multiply_sparse(left, right, (by_weight, filters, counting), start == first)
+            multiply_sparse(left, right, (by_weight, filters, counting), base)
         elif by_term:
             result = by_weight, _steps(plan.terms, width), counting
             multiply((inputs, terms, patches), (by_sum, lines, each_filter), result, base)
@@ -173,7 +178,7 @@ def _backward(
                 by_input[i] = 0
             left, result = (by_sum, lines, each_filter), (by_input, patches, terms)
             if is_sparse:
-                multiply_sparse(left, weight, result, len(by_input) == 0)
+                multiply_sparse(left, weight, result, zeros[:0])
             else:
                 multiply(left, weight, result, zeros[:0])
 

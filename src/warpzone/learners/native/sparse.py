@@ -1,0 +1,82 @@
+"""The matrix product for a left side that is largely zeros, as ReLU's outputs and gradients are."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from warpzone.compiled import kernel
+from warpzone.learners.native.panels import PANEL_FLOATS, Matrix, fill, new_panel
+from warpzone.learners.native.vectors import FLOAT, INDEX, LANES, VECTOR, Emitter
+
+_GROUPS = 4
+WIDE = _GROUPS * LANES
+"""A panel is this wide and this deep, so that one word has a bit for each of its rows."""
+
+
+@intrinsic
+def _nonzero_bits(typing: Any, values: Any, row: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, given: Any) -> ir.Value:
+        code, kind = Emitter(context, builder, signature, given), ir.VectorType(FLOAT, WIDE)
+        numbers = code.load(0, builder.mul(given[1], INDEX(WIDE)), kind=kind)
+        return builder.bitcast(builder.fcmp_unordered("!=", numbers, kind(None)), INDEX)
+
+    return types.int64(values, types.intp), emit
+
+
+@intrinsic
+def _row(typing, values, panel, c, c_columns, bias, place):  # type: ignore[no-untyped-def]
+    """One row of the product, from the terms whose bits are set, added to `bias` or to `c`."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, given: Any) -> None:
+        values, panel, c, c_columns, bias = range(5)
+        first, bits, c_row, column, is_fresh = cgutils.unpack_tuple(builder, given[5])
+        code = Emitter(context, builder, signature, given)
+        sums = {lane: code.total() for lane in range(0, WIDE, LANES)}
+        goals = {}
+        for lane, total in sums.items():
+            goals[lane] = code.at(
+                c, c_row, code.load(c_columns, column, lane, kind=INDEX), kind=VECTOR
+            )
+            base = builder.select(is_fresh, code.at(bias, column, lane, kind=VECTOR), goals[lane])
+            builder.store(builder.load(base, align=4), total)
+
+        waiting = cgutils.alloca_once_value(builder, bits)
+        test, body, end = (builder.append_basic_block() for _ in range(3))
+        builder.branch(test)
+        builder.position_at_end(test)
+        bits = builder.load(waiting)
+        builder.cbranch(builder.icmp_unsigned("!=", bits, INDEX(0)), body, end)
+        builder.position_at_end(body)
+        term = builder.cttz(bits, cgutils.true_bit)
+        builder.store(builder.and_(bits, builder.sub(bits, INDEX(1))), waiting)
+        value = code.load(values, first, term, kind=FLOAT)
+        for lane, total in sums.items():
+            code.add_product(total, value, code.load(panel, builder.mul(term, INDEX(WIDE)), lane))
+        builder.branch(test)
+        builder.position_at_end(end)
+        for lane, total in sums.items():
+            builder.store(builder.load(total), goals[lane], align=4)
+
+    return types.void(values, panel, c, c_columns, bias, place), emit
+
+
+@kernel
+def multiply_sparse(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarray) -> None:
+    """As `multiply`, for a multiple of `WIDE` columns. `left` too must suit `fill`."""
+    (c, c_rows, c_columns), rows, terms = result, len(left[1]), len(left[2])
+    panel, values = new_panel(PANEL_FLOATS), new_panel(rows * WIDE)
+    bits, top, groups = np.empty(rows, np.int64), np.int64(0), np.int64(_GROUPS)
+    for first in range(0, terms, WIDE):
+        fill(values, left, top, rows, first, groups)
+        for row in range(rows):
+            bits[row] = _nonzero_bits(values, row)
+        is_fresh = first == 0 and len(bias) > 0
+        for column in range(0, len(right[2]), WIDE):
+            fill(panel, right, first, min(WIDE, terms - first), column, groups)
+            for row in range(rows):
+                place = row * WIDE, bits[row], c_rows[row], column, is_fresh
+                _row(values, panel, c, c_columns, bias, place)
