@@ -85,10 +85,11 @@ def _replay(steps: int, folder: Path) -> Work:
 
 
 def _checkpoint(steps: int, folder: Path) -> Work:
-    from warpzone.runs.folder import CHECKPOINT
+    from warpzone.runs.checkpoints import Checkpoints
+    from warpzone.runs.folder import Run
 
-    state, file = _filled_replay(steps)[0].state(), folder / "checkpoint"
-    return lambda: (CHECKPOINT.save(file, state), CHECKPOINT.load(file))
+    state, run = _filled_replay(steps)[0].state(), Run(Path(tempfile.mkdtemp(dir=folder)))
+    return lambda: (Checkpoints(run).save(state), Checkpoints(run).load())
 
 
 def _demonstrations(episodes: int, folder: Path) -> Work:

@@ -18,3 +18,13 @@ def pytest_sessionfinish(session):
     if os.environ.get("CI") and skipped:
         reporter.write_line(f"\nCI is set, so {len(skipped)} skipped tests fail the run", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_addoption(parser):
+    parser.addoption("--endurance", action="store_true", help="Run tests/faults at full length.")
+
+
+@pytest.fixture
+def length(request):
+    """Picks between a quick test's length and the one for `--endurance`."""
+    return lambda quick, full: full if request.config.getoption("--endurance") else quick

@@ -22,6 +22,9 @@ from warpzone.spaces import is_picture
 
 _MODULES_VARIABLE = "WARPZONE_ENV_MODULES"
 _ATARI_SKIP = 4
+_NOT_SETTINGS = {"id", "num_envs", "vectorization_mode", "vector_kwargs", "wrappers"}
+_ADAPTERS = ("GymV21Environment-v0", "GymV26Environment-v0")
+"""These import whichever module their `env_id` keyword names."""
 
 
 class PixelSettings(Settings):
@@ -43,6 +46,8 @@ class Preparation(Settings):
 
 def is_registered(env_id: str) -> bool:
     """Ids come from strangers' files too, so an id never decides which module is imported."""
+    if env_id in _ADAPTERS:
+        return False
     if env_id not in gym.registry:
         if env_id.startswith("ALE/") or importlib.util.find_spec("ale_py"):
             with needs_extra("atari"):
@@ -61,6 +66,8 @@ def make_vector_env(
     """Any registered environment, resetting in the same step."""
     if not is_registered(env_id):
         raise InputError(_why_unplayable(env_id))
+    if taken := settings.keys() & _NOT_SETTINGS:
+        raise InputError(f"{taken.pop()} is not a setting of {env_id}")
     if env_id.startswith("warpzone/"):
         return gym.make_vec(env_id, num_envs, **settings)
 

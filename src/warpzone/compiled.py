@@ -3,17 +3,23 @@
 import functools
 import hashlib
 import logging
+import pickle
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import NullCache
+from numba.core.ccallback import CFunc
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from numba.core.sigutils import normalize_signature
 
-from warpzone.cache import cache_folder
+from warpzone.cache import cache_file, keep, recall
 
 Record: TypeAlias = Any
 """One element of a structured array. Kernels read its fields as attributes."""
@@ -65,30 +71,43 @@ def source_digest(module: str) -> str:
     return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:16]
 
 
-@contextmanager
-def _cache_of(function: Callable[..., Any]) -> Iterator[None]:
-    # Numba notices a change only in a kernel's own file, not in the kernels that it calls.
-    users_folder = numba.config.CACHE_DIR
-    variant = source_digest(function.__module__) + ("-checked" if numba.config.BOUNDSCHECK else "")
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / variant)
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = users_folder
+class _KernelCache(NullCache):
+    """Numba's own misses changes in the kernels that one calls, and fails on a damaged file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        stored = recall(self._file(signature, context.codegen()))
+        return stored and CompileResult._rebuild(context, *pickle.loads(stored))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # whose addresses hold in this process alone
+            keep(self._file(signature, compiled.codegen), dumps(compiled._reduce()))
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        module, name = self._function.__module__, self._function.__qualname__
+        tools = sys.version, np.__version__, numba.__version__, bool(numba.config.BOUNDSCHECK)
+        code = source_digest(module), module, name, signature
+        return cache_file("kernels", code, tools, codegen.magic_tuple())
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Compile with Numba, as `@kernel` or `@kernel(parallel=True)`."""
     if function is None:
         return functools.partial(kernel, **options)
-    with _cache_of(function):
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = _KernelCache(function)
+    return compiled
 
 
 def callback(function: Callable[..., Any], signature: Any) -> Any:
     """Compile a function that other native code can call at its `.address`."""
-    with _cache_of(function):
-        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    compiled = CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"})
+    compiled._cache = _KernelCache(function)
+    compiled.compile()
+    return compiled
 
 
 @kernel

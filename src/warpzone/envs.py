@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from warpzone.errors import InputError
+from warpzone.memory import check_memory
 
 MAX_ENVS = 65_536
 
@@ -19,6 +20,7 @@ class Simulation(Protocol):
     observation_space: gym.spaces.Box
     action_space: gym.spaces.Discrete | gym.spaces.MultiDiscrete
     steps_per_second: float
+    reset_options: tuple[str, ...]
     states: np.ndarray
     """One record for each copy: all that ever changes, with a uint64 random stream in `rng`."""
 
@@ -43,6 +45,8 @@ class _Batch:
             raise InputError(f"unknown render_mode {render_mode!r}; use 'rgb_array'")
         self.simulation = simulation
         self.size = len(simulation.states)
+        bytes_each = simulation.states.itemsize + 2 * simulation.observation_space.low.nbytes
+        check_memory("playing {} games at once", self.size, bytes_each, "num_envs")
         space = simulation.action_space
         self._choices = np.asarray(
             space.n if isinstance(space, gym.spaces.Discrete) else space.nvec
@@ -58,6 +62,11 @@ class _Batch:
         states["rng"] = streams
 
     def reset(self, options: Mapping[str, Any] | None) -> np.ndarray:
+        known = self.simulation.reset_options
+        if unknown := set(options or ()) - set(known):
+            raise InputError(
+                f"unknown reset option {unknown.pop()!r}; known: {', '.join(known) or 'none'}"
+            )
         obs = self._empty_obs()
         self.simulation.reset(np.arange(self.size), obs, options or {})
         self.has_started = True
@@ -87,8 +96,8 @@ class _Batch:
 
 
 def checked_env_count(num_envs: int) -> int:
-    if not 1 <= num_envs <= MAX_ENVS:
-        raise InputError(f"num_envs must be from 1 to {MAX_ENVS:,}, not {num_envs}")
+    if not (isinstance(num_envs, int | np.integer) and 1 <= num_envs <= MAX_ENVS):
+        raise InputError(f"num_envs must be from 1 to {MAX_ENVS:,}, not {num_envs!r}")
     return num_envs
 
 

@@ -1,12 +1,22 @@
 """The base of every group of settings: declared once, frozen, and strict about unknown keys."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from warpzone.errors import InputError
+
+_SCIENTIFIC = re.compile(r"\d+(\.\d*)?[eE]\+?\d+")
 
 
 class Settings(BaseModel):
@@ -24,6 +34,15 @@ class Settings(BaseModel):
                 hint = f"did you mean {close[0]!r}?" if close else f"known: {known}"
                 raise ValueError(f"unknown setting {key!r}; {hint}")
         return values
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_large_counts(cls, value: Any, info: ValidationInfo) -> Any:
+        """YAML leaves 1e6 as text, which pydantic takes for a float but not for an integer."""
+        if isinstance(value, str) and _SCIENTIFIC.fullmatch(value):
+            kind = cls.model_fields[str(info.field_name)].annotation
+            return float(value) if kind in (int, int | None) else value
+        return value
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:

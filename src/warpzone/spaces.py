@@ -1,5 +1,7 @@
 """The Gymnasium spaces that warpzone handles, and how its files describe them."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,9 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from warpzone.errors import InputError
 
 ActionSpace = Discrete | MultiDiscrete | Box
+MAX_NUMBERS = 2**26
+"""In one observation or action."""
+MAX_CHOICES = 2**20
 
 
 def checked_spaces(observations: Space, actions: Space) -> tuple[Box, ActionSpace]:
@@ -16,7 +21,18 @@ def checked_spaces(observations: Space, actions: Space) -> tuple[Box, ActionSpac
         raise InputError(f"observations must be a Box, not {observations}")
     if not isinstance(actions, ActionSpace):
         raise InputError(f"actions must be Discrete, MultiDiscrete or a Box, not {actions}")
+    for space in (observations, actions):
+        _check_size(space.shape or ())
+    if not isinstance(actions, Box):
+        sizes = np.ravel(actions.n if isinstance(actions, Discrete) else actions.nvec)
+        if len(sizes) * int(sizes.max()) > MAX_CHOICES:
+            raise InputError(f"actions can have at most {MAX_CHOICES:,} choices in all")
     return observations, actions
+
+
+def _check_size(shape: Sequence[int]) -> None:
+    if not 1 <= math.prod(map(int, shape)) <= MAX_NUMBERS:
+        raise InputError(f"a space must hold 1 to {MAX_NUMBERS:,} numbers, not the shape {shape}")
 
 
 def is_picture(space: Box) -> bool:
@@ -42,6 +58,7 @@ def space_from_tree(tree: dict[str, Any]) -> Space:
         return Discrete(tree["n"], start=tree["start"])
     if tree["kind"] == "multi-discrete":
         return MultiDiscrete(tree["nvec"], start=tree["start"], dtype=tree["nvec"].dtype)
+    _check_size(tree["shape"])
     low, high = (np.broadcast_to(tree[bound], tree["shape"]) for bound in ("low", "high"))
     return Box(low, high, dtype=low.dtype)
 

@@ -13,10 +13,10 @@ from warpzone.demos.store import load_demonstrations
 from warpzone.formats.fm2 import POWER_CYCLE, SOFT_RESET, Movie, write_movie
 from warpzone.mario.levels import LEVELS
 from warpzone.nes.buttons import Button
-from warpzone.workflows.config import read_recipe
 from warpzone.workflows.games import MARIO
 from warpzone.workflows.movie_export import actions_to_movie
 from warpzone.workflows.movie_import import movie_to_episodes
+from warpzone.workflows.recipes import read_recipe
 
 pytestmark = pytest.mark.needs_rom
 

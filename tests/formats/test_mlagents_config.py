@@ -6,7 +6,8 @@ from tests.outside import shared_file
 from tests.workflows.command import warpzone
 from warpzone.errors import InputError
 from warpzone.learners.settings import Ramp, constant
-from warpzone.workflows.config import Config, read_recipe
+from warpzone.workflows.config import Config
+from warpzone.workflows.recipes import read_recipe
 
 FOLDER = shared_file("mlagents")
 LACKING = {"Hallway": "network_settings.memory", "Pyramids": "reward_signals.curiosity"}

@@ -2,6 +2,8 @@
 
 import ctypes
 
+from warpzone.cache import cache_file
+from warpzone.nes import native
 from warpzone.nes.cartridge import NTSC, parse_cartridge
 from warpzone.nes.console import Machine
 
@@ -47,3 +49,7 @@ def step(machine, console):
     number = ctypes.c_int64
     run_cpu = ctypes.CFUNCTYPE(number, number, number, number)(int(machine.board["run_cpu"]))
     return 1 - run_cpu(console["ram"].ctypes.data, machine.boards.ctypes.data, 1)
+
+
+def cache_programs_in(folder, monkeypatch):
+    monkeypatch.setattr(native, "cache_file", lambda *recipe: folder / cache_file(*recipe).name)

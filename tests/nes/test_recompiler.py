@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.nes.programs import NMI, START, machine_with, run, store, word
+from tests.nes.programs import NMI, START, cache_programs_in, machine_with, run, store, word
 from warpzone.nes import native
 from warpzone.nes.disassembly import find_entries
 from warpzone.nes.instructions import INSTRUCTIONS
@@ -106,7 +106,7 @@ def test_an_unofficial_opcode_stops_the_cpu_but_not_the_frame():
 
 
 def test_compiled_code_is_reused_unless_it_is_damaged(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(native, "cache_folder", lambda: tmp_path)
+    cache_programs_in(tmp_path, monkeypatch)
     caplog.set_level("INFO", native.__name__)
 
     def compilations():
@@ -115,12 +115,12 @@ def test_compiled_code_is_reused_unless_it_is_damaged(tmp_path, monkeypatch, cap
         return len(caplog.records)
 
     assert [compilations(), compilations()] == [2, 0]
-    game = min((tmp_path / "6502").iterdir(), key=lambda path: path.stat().st_size)
+    game = min(tmp_path.iterdir(), key=lambda path: path.stat().st_size)
     game.write_bytes(game.read_bytes()[:-100])
     assert [compilations(), compilations()] == [1, 0]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    monkeypatch.setattr(native, "cache_folder", lambda: tmp_path / "file")
+    cache_programs_in(tmp_path / "file", monkeypatch)
     assert run(machine_with("a207"))["x"] == 7

@@ -15,7 +15,7 @@ from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.mario.rules import GAME
 from warpzone.mario.snapshot import Snapshot
-from warpzone.runs.folder import CHECKPOINT
+from warpzone.runs.checkpoints import CHECKPOINT
 
 SAMPLES = Path(__file__).parent / "1"
 

@@ -12,9 +12,9 @@ from warpzone.demos.episode import Episode
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.workflows.agents import load_agent
-from warpzone.workflows.config import read_recipe
 from warpzone.workflows.games import KART, MARIO
 from warpzone.workflows.play import play, settings_that_fit
+from warpzone.workflows.recipes import read_recipe
 from warpzone.workflows.screen.pacer import Pacer
 
 ONE_SECOND = {"race_seconds": 1}

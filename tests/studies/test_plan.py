@@ -87,7 +87,7 @@ def test_a_variant_can_have_its_own_recipe_and_environment(tmp_path):
         (KART, [], "s.yaml: variants: Field required"),
         (KART + "variant: {a: {}}", [], "did you mean 'variants'"),
         (KART + "variants: {a: {gama: 1}}", [], "variant 'a': unknown setting 'gama'"),
-        (KART + "variants: {a: {}, a: {}}", [], "'a' and 'a' need other names"),
+        (KART + "variants: {a: {}, a: {}}", [], "'a' is given twice"),
         (KART + "variants: {A b: {}, a-B: {}}", [], "need other names"),
         (KART + "variants: {a: {seed: 1}}", [], "cannot be set"),
         (KART + "variants: {a: {}}\nseeds: 1000000000", [], "seeds: give from 1 to 10,000"),

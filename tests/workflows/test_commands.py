@@ -11,9 +11,10 @@ import warpzone as package
 from tests.workflows.command import needs_rom, warpzone
 from warpzone.errors import InputError
 from warpzone.storage import Archive
-from warpzone.workflows.config import Config, preset_files, read_recipe
+from warpzone.workflows.config import Config
 from warpzone.workflows.episodes import EVALUATION, TRAINING, VALIDATION, stream_seed
 from warpzone.workflows.intervals import mean_interval, share_interval
+from warpzone.workflows.recipes import preset_files, read_recipe
 
 TINY_KART = ["--steps", 256, "--track", "meadow", "--set", "num_envs=8"]
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import yaml
 
 from warpzone.errors import InputError
 
@@ -24,13 +23,12 @@ EnvSettings = Annotated[
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
+    from warpzone.runs.yaml_files import from_yaml
+
     settings = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set needs key=value, not {assignment!r}")
-        try:
-            settings[key.strip()] = yaml.safe_load(value)
-        except yaml.YAMLError:
-            raise InputError(f"--set {key}: cannot read the value {value!r}") from None
+        settings[key.strip()] = from_yaml(value, f"--set {key}")
     return settings

@@ -20,7 +20,7 @@ from warpzone.cli import (
     train,
     watch,
 )
-from warpzone.errors import InputError
+from warpzone.errors import EXPLAINED
 
 app = typer.Typer(
     help="Train agents that play Super Mario Bros. and a kart racer, in minutes, on a CPU.",
@@ -59,5 +59,5 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     try:
         app(prog_name="warpzone")
-    except (InputError, OSError, ArithmeticError) as error:
-        sys.exit(f"Error: {error}")
+    except EXPLAINED as error:
+        sys.exit(f"Error: {str(error) or 'there is not enough memory'}")

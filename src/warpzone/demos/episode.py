@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from warpzone.demos.environment import Environment
-from warpzone.errors import InputError
+from warpzone.errors import UNREADABLE, InputError
 from warpzone.spaces import space_from_tree, space_to_tree
 from warpzone.storage import Archive
 
@@ -58,6 +58,7 @@ class Episode:
         for step, action in enumerate(self.actions, start=1):
             obs, reward, *ends, _ = env.step(action)
             recorded_ends = [step == len(self) and end for end in (self.terminated, self.truncated)]
+            ends[1] |= recorded_ends[1]  # a player can stop where the environment would not
             same_result = reward == self.rewards[step - 1] and ends == recorded_ends
             if not (same_result and np.array_equal(obs, observations[step])):
                 return False
@@ -89,9 +90,8 @@ class Episode:
             tree.update(environment=environment, frames=frames)
             episode = cls(**tree)
             episode.check()
-        # Gymnasium checks the arguments of its spaces with assertions.
-        except (LookupError, TypeError, ValueError, AttributeError, AssertionError) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
+        except UNREADABLE as error:
+            raise InputError(f"{path} is damaged: {error!s:.200}") from None
         return episode
 
     def check(self) -> None:
@@ -107,6 +107,10 @@ class Episode:
             raise ValueError(f"it has an action outside {space}")
         if not all(np.isfinite(array).all() for array in (self.frames, self.actions, self.rewards)):
             raise ValueError("it has a number that is not finite")
+        if not (self.seed is None or (isinstance(self.seed, int | np.integer) and self.seed >= 0)):
+            raise ValueError("its seed is not a whole number")
+        if not all(isinstance(end, bool) for end in (self.terminated, self.truncated)):
+            raise ValueError("it does not say how it ended")
         if self.source not in get_args(Source) or not isinstance(self.last_info, dict):
             raise ValueError("its source or its last info is unreadable")
 

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.spaces import Box
 
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode
 from warpzone.errors import InputError
+from warpzone.memory import check_memory
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,10 @@ class Demonstrations:
         """A row for each step: what was seen, what was done on seeing it, and in which episode."""
         lengths = [len(episode) for episode in self.episodes]
         space = self.episodes[0].environment.observation_space
+        assert isinstance(space, Box)
+        check_memory("holding {} demonstrated steps", sum(lengths), space.low.nbytes)
         # Filled in place, since stacks of pictures are too large to hold twice.
-        observations = np.empty((sum(lengths), *(space.shape or ())), space.dtype)
+        observations = np.empty((sum(lengths), *space.shape), space.dtype)
         for episode, end in zip(self.episodes, np.cumsum(lengths), strict=True):
             observations[end - len(episode) : end] = episode.observations[:-1]
         actions = np.concatenate([episode.actions for episode in self.episodes])
@@ -51,7 +55,7 @@ class Demonstrations:
 def load_demonstrations(path: str | Path) -> Demonstrations:
     """Read a folder of episodes, or one episode's file."""
     path = Path(path)
-    files = [path] if path.is_file() else _episode_files(path)
+    files = [path] if path.is_file() else episode_files(path)
     if not files:
         raise InputError(f"there are no demonstrations at {path}")
     episodes = [Episode.load(file) for file in files]
@@ -65,7 +69,7 @@ class EpisodeWriter:
     """Adds episodes to a folder. Making one refuses a folder that could not take them."""
 
     def __init__(self, folder: Path, environment: Environment) -> None:
-        files = _episode_files(folder)
+        files = episode_files(folder)
         if files and (
             difference := Episode.load(files[0]).environment.difference_from(environment)
         ):
@@ -91,6 +95,6 @@ class EpisodeWriter:
         return path
 
 
-def _episode_files(folder: Path) -> list[Path]:
+def episode_files(folder: Path) -> list[Path]:
     # Names that start with a dot are unfinished drafts.
     return sorted(folder.glob("[!.]*.safetensors"))

@@ -1,6 +1,7 @@
 """FCEUX's text movies: header lines `key value`, then `|command|RLDUTSBA|||` for each frame."""
 
 import base64
+import lzma
 import re
 import uuid
 import zipfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from warpzone.errors import InputError
+from warpzone.errors import UNREADABLE, InputError
 from warpzone.storage import replacing
 
 SOFT_RESET, POWER_CYCLE = 1, 2
@@ -106,7 +107,16 @@ def _unzip(path: Path) -> bytes:
                 raise InputError(f"{path} holds {len(movies)} .fm2 files; it must hold one")
             with archive.open(movies[0]) as file:
                 return file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        *UNREADABLE,
+    ) as error:
         raise InputError(f"cannot unzip {path}: {error}") from None
 
 

@@ -18,8 +18,9 @@ from gymnasium.envs.registration import EnvSpec
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import MAX_FRAME_BYTES, Episode
 from warpzone.demos.recorder import imported_episode
-from warpzone.errors import InputError
+from warpzone.errors import UNREADABLE, InputError
 from warpzone.extras import needs_extra
+from warpzone.storage import DRAFT
 
 with needs_extra("minari"):
     # Minari imports h5py only once it opens a dataset.
@@ -33,8 +34,6 @@ with needs_extra("minari"):
 _OUR_KEY = "warpzone"
 """Names, among an episode's metadata, the JSON of what Minari has no place for."""
 _DATASET_ID = re.compile(r"(?:([-\w]{2,}(?:/[-\w]+)*)/)?[-\w]+-v\d+")
-# Minari checks what it reads with assertions.
-_DAMAGE = (AssertionError, AttributeError, LookupError, OSError, TypeError, ValueError, MemoryError)
 
 _log = logging.getLogger(__name__)
 
@@ -64,7 +63,7 @@ def write_dataset(folder: Path, episodes: Sequence[Episode], dataset_id: str | N
         dataset_id = name if _DATASET_ID.fullmatch(name) else f"{name}-v0"
     environment = episodes[0].environment
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as drafts:
+    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder.parent) as drafts:
         draft = Path(drafts, "dataset").resolve()  # Minari cannot size a relative path
         draft.mkdir()
         spaces = environment.observation_space, environment.action_space
@@ -126,7 +125,7 @@ def read_dataset(data: Path, env_id: str | None, settings: Mapping[str, Any]) ->
         episodes = list(_episodes(data, env_id, settings))
     except (InputError, ImportError, NotImplementedError) as error:
         raise InputError(f"cannot import {data}: {error}") from None
-    except _DAMAGE as error:
+    except (OSError, MemoryError, *UNREADABLE) as error:
         raise InputError(f"the Minari dataset {data} is unreadable: {error!r:.200}") from None
     if not episodes:
         raise InputError(f"the Minari dataset {data} holds no steps")

@@ -9,9 +9,14 @@ from warpzone.kart.layouts import built_in_tracks
 from warpzone.kart.settings import GENERATED, KartSettings
 from warpzone.kart.track import Track
 
+MAX_TRACKS = 10_000
+
 
 def load_tracks(settings: KartSettings) -> list[Track]:
     names = [settings.track] if isinstance(settings.track, str) else settings.track
+    count = len(names) + names.count(GENERATED) * (settings.generated_tracks - 1)
+    if count > MAX_TRACKS:
+        raise InputError(f"{count:,} tracks are over the limit of {MAX_TRACKS:,}")
     return [track for name in names for track in _tracks_called(name, settings)]
 
 

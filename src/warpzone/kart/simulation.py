@@ -31,6 +31,7 @@ _THREADS = numba.config.NUMBA_NUM_THREADS
 
 class KartSimulation:
     steps_per_second = 1 / STEP_SECONDS
+    reset_options: tuple[str, ...] = ()
 
     def __init__(self, settings: KartSettings, count: int = 1) -> None:
         self.settings = settings
@@ -68,7 +69,7 @@ class KartSimulation:
         copied = ("finished", "lap_seconds", "wall_hits", "items_used", "wrong_way", "track")
         return {name: karts[name].copy() for name in copied} | {
             "drift_boosts": karts["small_boosts"] + karts["big_boosts"],
-            "progress": karts["distance"] / self._race_metres[karts["track"]],
+            "progress": karts["distance"] / self._race_metres[karts["track"] % len(self.tracks)],
         }
 
     def render(self, index: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 
 from warpzone import spaces
 from warpzone.any_env import make_vector_env
-from warpzone.errors import InputError
+from warpzone.errors import UNREADABLE, InputError
 from warpzone.learners.networks import ActorCritic, QNetwork, weights_from
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.learners.state import restored, state_of
@@ -72,6 +72,8 @@ class Agent:
                 f"this agent takes observations of shape {shape}, not {obs.shape}; "
                 "agent.make_env() makes the environment that it was trained on"
             )
+        if obs.dtype.kind not in "biuf" or not obs.size:
+            raise InputError(f"observations must be numbers, not {obs.size} of {obs.dtype}")
         return self.network.encoder.arrange(obs.reshape(-1, *shape))
 
     def save(self, path: str | Path) -> None:
@@ -104,6 +106,6 @@ class Agent:
                 source=str(path),
             )
             restored(agent.network, stored["weights"])
-        except (LookupError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+        except UNREADABLE as error:
             raise InputError(f"the agent {path} is damaged: {error!r:.200}") from None
         return agent

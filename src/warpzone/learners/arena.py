@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from warpzone.errors import InputError
-from warpzone.learners.state import Stateful
+from warpzone.learners.state import Stateful, restored
 from warpzone.spaces import checked_spaces
 
 
@@ -83,8 +83,13 @@ class Arena(Stateful):
             for name in saved.dtype.names:
                 games[name] = saved[name]
         else:  # these episodes cannot be brought back, so new ones begin
-            self.steps, self.endings = state["steps"], state["endings"]
+            self.steps, self.endings = restored(0, state["steps"]), state["endings"]
             self.obs = self.env.reset(seed=self.steps)[0]
+        for name, values in self.endings.items():
+            if not (
+                isinstance(values, list) and all(isinstance(one, int | float) for one in values)
+            ):
+                raise ValueError(f"the episodes' {name} are not numbers")
 
     def _games(self) -> np.ndarray | None:
         simulation = getattr(self.env, "simulation", None)

@@ -16,6 +16,7 @@ from warpzone.errors import InputError
 from warpzone.learners.arena import Arena
 from warpzone.learners.networks import ActorCritic
 from warpzone.learners.optimiser import Optimiser
+from warpzone.learners.ppo import check_rollout_memory
 from warpzone.learners.settings import DistilSettings, PPOSettings, Progress
 from warpzone.learners.state import Stateful
 
@@ -35,6 +36,7 @@ class Distiller(Stateful):
     ) -> None:
         if not isinstance(arena.spaces[1], Discrete):
             raise InputError(f"distil needs Discrete actions, not {arena.spaces[1]}")
+        check_rollout_memory(arena, settings)
         self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
         self._teacher, self._teachers_view, self._lessons = teacher, teachers_view, lessons
         self.optimiser = Optimiser(network, settings.optimiser)

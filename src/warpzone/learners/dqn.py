@@ -4,11 +4,9 @@ import copy
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 import torch
 from torch.nn.functional import huber_loss
 
-from warpzone.errors import InputError
 from warpzone.learners.arena import Arena, Step
 from warpzone.learners.losses import q_targets
 from warpzone.learners.networks import QNetwork, copy_weights, use_bfloat16
@@ -17,7 +15,8 @@ from warpzone.learners.overlap import Overlap
 from warpzone.learners.priorities import Priorities
 from warpzone.learners.replay import Replay, replay_bytes
 from warpzone.learners.settings import DQNSettings, Progress
-from warpzone.learners.state import Stateful
+from warpzone.learners.state import Stateful, check_range, restored
+from warpzone.memory import check_memory
 from warpzone.spaces import is_picture
 
 
@@ -44,7 +43,11 @@ class DQN(Stateful):
         self.target = copy.deepcopy(network).requires_grad_(False)
         self.optimiser = Optimiser(network, settings.optimiser)
         plan = arena.spaces[0], settings.replay_steps, arena.size, _frames_in_a_stack(arena)
-        _check_memory(replay_bytes(*plan), settings.replay_steps)
+        steps, samples = settings.replay_steps, settings.batch_size
+        check_memory(
+            "a replay of {} steps", steps, replay_bytes(*plan) / steps, "--set replay_steps"
+        )
+        check_memory("a batch of {}", samples, 4 * arena.obs[0].nbytes + 64, "--set batch_size")
         self.replay = Replay(*plan)
         self.replay.begin(arena.obs)
         self.priorities = None
@@ -147,19 +150,17 @@ class DQN(Stateful):
     def restore(self, state: dict[str, Any]) -> None:
         super().restore({"waiting": {}} | state)
         self.replay.begin(self.arena.obs)
+        choices = self.network.actions.outputs
+        check_range("actions", self.replay.records["action"], 0, choices)
+        slots = np.zeros(self.settings.batch_size, np.int64)
+        for stored in self.waiting.values():
+            like = self._prepare(self.network, slots, slots.astype(np.float32))
+            lesson = Lesson(*map(restored, like, Lesson(**stored)))
+            check_range("actions", lesson.actions, 0, choices)
+            check_range("slots", lesson.slots, 0, self.replay.records.size)
 
 
 def _frames_in_a_stack(arena: Arena) -> int:
     """Pictures whose first axis is short are taken for stacks."""
     shape = arena.spaces[0].shape
     return shape[0] if is_picture(arena.spaces[0]) and len(shape) == 3 and shape[0] <= 8 else 1
-
-
-def _check_memory(needed: int, steps: int) -> None:
-    available = psutil.virtual_memory().available
-    if needed > available:
-        raise InputError(
-            f"a replay of {steps:,} steps needs {needed / 1e9:,.1f} GB, but "
-            f"{available / 1e9:.1f} GB of memory is free; "
-            f"try --set replay_steps={int(0.8 * steps * available / needed)}"
-        )

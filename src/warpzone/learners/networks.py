@@ -21,6 +21,7 @@ _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "swish": nn.SiLU,
     "tanh": nn.Tanh,
 }
+MAX_WEIGHTS = 200_000_000
 _SMALLEST_SPREAD = 0.1
 _WEIGHTS_WORTH_HALVING = 1_000_000
 _CODE_GAIN = 10.0  # each code is seldom used, so it must learn in larger steps
@@ -37,7 +38,13 @@ def weights_from(rng: np.random.Generator) -> Iterator[None]:
         yield
 
 
+def _check_size(new_weights: int, so_far: nn.Module | None = None) -> None:
+    if new_weights + sum(map(torch.numel, so_far.parameters() if so_far else ())) > MAX_WEIGHTS:
+        raise InputError(f"the network is over the limit of {MAX_WEIGHTS:,} weights")
+
+
 def dense(inputs: int, outputs: int, gain: float) -> nn.Linear:
+    _check_size(inputs * outputs)
     layer = nn.Linear(inputs, outputs)
     nn.init.normal_(layer.weight, std=gain / math.sqrt(inputs))
     nn.init.zeros_(layer.bias)
@@ -49,6 +56,7 @@ class Codes(nn.Module):
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
+        _check_size(settings.codes * settings.code_width)
         self.table = nn.Embedding(settings.codes, settings.code_width)
         nn.init.zeros_(self.table.weight)  # so that a name never met says nothing
         self.widen = dense(settings.code_width, settings.hidden[0], gain=1.0)
@@ -86,6 +94,7 @@ class Encoder(nn.Module):
                     raise InputError(
                         f"pictures of {space.shape} are too small for the convolutions"
                     )
+                _check_size(channels * filters * size**2, self)
                 layer = nn.Conv2d(channels, filters, size, stride)
                 nn.init.kaiming_normal_(layer.weight)
                 self.convolutions.extend([layer, activation()])
@@ -98,6 +107,7 @@ class Encoder(nn.Module):
         self.layers = nn.Sequential()
         width += extra
         for units in settings.hidden:
+            _check_size(width * units, self)
             self.layers.append(dense(width, units, gain=1.0))
             self.layers.extend([nn.LayerNorm(units)] * settings.layer_norm + [activation()])
             width = units

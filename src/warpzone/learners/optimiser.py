@@ -57,7 +57,7 @@ class Optimiser:
     def restore(self, state: dict[str, Any]) -> None:
         running = self._running()
         for name, value in state.items():
-            running[name].copy_(torch.tensor(value))
+            running[name].copy_(torch.tensor(value).reshape(running[name].shape))
 
     def _running(self) -> dict[str, Tensor]:
         return {

@@ -20,8 +20,9 @@ from warpzone.learners.native import choices
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.overlap import Overlap
-from warpzone.learners.settings import PPOSettings, Progress
-from warpzone.learners.state import Stateful
+from warpzone.learners.settings import PPOSettings, Progress, constant
+from warpzone.learners.state import Stateful, restored
+from warpzone.memory import check_memory
 
 
 class Rollout(NamedTuple):
@@ -63,6 +64,7 @@ class PPO(Stateful):
         examples: Examples | None = None,
     ) -> None:
         self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
+        check_rollout_memory(arena, settings)
         use_bfloat16(network, settings.bfloat16)
         self._overlap = Overlap.if_wanted(network, settings.overlap)
         self._waiting: Rollout | None = None
@@ -96,10 +98,13 @@ class PPO(Stateful):
         return super().state() | {"waiting": {k: v.cpu().numpy() for k, v in waiting.items()}}
 
     def restore(self, state: dict[str, Any]) -> None:
+        if waiting := state.get("waiting"):
+            # Compiled code trusts a rollout's shapes and actions, so hold it to a real one.
+            like = self._play(self.network, self.rng)
+            stored = map(restored, (one.cpu().numpy() for one in like), Rollout(**waiting))
+            self._waiting = Rollout(*(torch.tensor(one, device=like.obs.device) for one in stored))
+            self.network.actions.judge(self._waiting.outputs, self._waiting.actions)
         super().restore(state)
-        device, waiting = self.network.encoder.centre.device, state.get("waiting", {})
-        tensors = {name: torch.tensor(values, device=device) for name, values in waiting.items()}
-        self._waiting = Rollout(**tensors) if tensors else None
 
     def _learn(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
         settings = self.settings
@@ -229,6 +234,18 @@ class PPO(Stateful):
         rate = settings.optimiser.rate.at(progress)
         self.optimiser.step_by_hand(loss, lambda: set_gradients(gradients), rate)
         return entropy, value_loss, log_ratios
+
+
+def check_rollout_memory(arena: Arena, settings: PPOSettings) -> None:
+    row_bytes, steps = 2 * arena.obs[0].nbytes + 128, settings.rollout_steps
+    check_memory(
+        "a rollout of {} steps", steps, row_bytes * arena.size + 2048, "--set rollout_steps"
+    )
+    for name, part in (("bc", settings.bc), ("gail", settings.gail)):
+        if part and (name == "gail" or part.strength != constant(0)):
+            check_memory(
+                "a batch of {}", part.batch_size, 8 * row_bytes, f"--set {name}.batch_size"
+            )
 
 
 def _describe(entropy: float, loss: float, log_ratios: np.ndarray, clip: float) -> dict[str, float]:

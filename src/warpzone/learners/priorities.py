@@ -1,5 +1,7 @@
 """Prioritised replay (Schaul et al.): sampling in proportion to error, through a tree of sums."""
 
+from typing import Any
+
 import numpy as np
 
 from warpzone.compiled import kernel
@@ -13,6 +15,7 @@ class Priorities(Stateful):
 
     def __init__(self, slots: int, alpha: float) -> None:
         self._alpha = alpha
+        self._slots = slots
         self.tree = np.zeros(2 << (slots - 1).bit_length())
         self.highest = 1.0
 
@@ -37,6 +40,11 @@ class Priorities(Stateful):
         slots = _find(self.tree, (np.arange(count) + rng.random(count)) / count * self.tree[1])
         weights = self.tree[len(self.tree) // 2 + slots] ** -beta
         return slots, (weights / weights.mean()).astype(np.float32)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        leaves, self.tree = self.tree[len(self.tree) // 2 :], np.zeros_like(self.tree)
+        _set(self.tree, np.arange(self._slots), leaves[: self._slots])  # so that the sums are true
 
 
 @kernel

@@ -8,7 +8,8 @@ from gymnasium.spaces import Box
 
 from warpzone.compiled import kernel
 from warpzone.learners.arena import Step
-from warpzone.learners.state import Stateful
+from warpzone.learners.state import Stateful, check_range, restored
+from warpzone.runs.checkpoints import Ring
 
 _SPARE_FRAMES = 1.03  # an episode needs two more frames than it has steps
 
@@ -119,16 +120,19 @@ class Replay(Stateful):
     def state(self) -> dict[str, Any]:
         records = self.records[: self.next_row]
         fields = {name: records[name] for name in records.dtype.names or ()}
-        return super().state() | {"frames": self.frames[: self.next_frame], "records": fields}
+        return super().state() | {"frames": Ring(self.frames, self.next_frame), "records": fields}
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        if state["frames"].shape == self.frames.shape:
-            self.frames = state["frames"]  # a copy could need more memory than there is
+        if len(state["frames"]) == len(self.frames):  # a copy could need more memory than there is
+            self.frames = restored(self.frames, state["frames"])
         else:
             self.frames[: self.next_frame] = state["frames"]
         for name, values in state["records"].items():
             self.records[name][: self.next_row] = values
+        check_range("frames", self.current, self.next_frame - len(self.frames), self.next_frame)
+        oldest_row = self.next_row - len(self.records)
+        check_range("rows", np.array(self.first_row), oldest_row, max(1, self.next_row))
 
 
 @kernel

@@ -29,16 +29,32 @@ def state_of(part: Any) -> Any:
 
 
 def restored(part: Any, state: Any) -> Any:
+    """`state` may be a stranger's, so it must be of the same kind as `part`."""
     if isinstance(part, nn.Module):
         part.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+        if not is_finite(part):
+            raise ValueError("a weight is not a finite number")
     elif isinstance(part, np.random.Generator):
         part.bit_generator.state = state
-    elif isinstance(part, np.ndarray):
-        if state.shape != part.shape or state.dtype != part.dtype:
-            raise ValueError(f"expected {part.dtype} {part.shape}, not {state.dtype} {state.shape}")
-        return state
     elif hasattr(part, "restore"):
         part.restore(state)
+    elif _kind(state) != _kind(part):
+        raise ValueError(f"expected {_kind(part)}, not {_kind(state)}")
+    elif isinstance(state, int | float) and not 0 <= state < 2**53:
+        raise ValueError(f"{state} is out of range")
     else:
         return state
     return part
+
+
+def is_finite(network: nn.Module) -> bool:
+    return all(values.isfinite().all() for values in network.state_dict().values())
+
+
+def check_range(name: str, values: np.ndarray, first: int, end: int) -> None:
+    if ((values < first) | (values >= end)).any():
+        raise ValueError(f"its {name} are not all from {first} to {end - 1}")
+
+
+def _kind(value: Any) -> str:
+    return f"{value.dtype} {value.shape}" if isinstance(value, np.ndarray) else type(value).__name__

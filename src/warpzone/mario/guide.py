@@ -1,20 +1,17 @@
 """What search knows about a level: a winning route, and how far each cell is from the end."""
 
 import functools
-import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numba
 import numpy as np
+import safetensors.numpy
 
-from warpzone.cache import cache_folder
+from warpzone.cache import cache_file, keep, recall
 from warpzone.compiled import source_digest
-from warpzone.errors import InputError
 from warpzone.mario.levels import LEVELS, MAZES
 from warpzone.mario.rules import GAME, RULES, play_step
 from warpzone.mario.search import Search
@@ -22,9 +19,7 @@ from warpzone.mario.starts import level_start
 from warpzone.nes.buttons import Button
 from warpzone.nes.console import Machine
 from warpzone.nes.state import CONSOLE
-from warpzone.storage import Archive
 
-_ARCHIVE = Archive("guide", version=1)
 _TRIES_PER_CELL = 6
 _FRAMES_BETWEEN_WAYPOINTS = 32
 _log = logging.getLogger(__name__)
@@ -72,14 +67,14 @@ def _guide(machine: Machine, level: str, buttons: Sequence[int], frame_skip: int
     """The same every time, so what search finds is kept in the cache."""
     start = level_start(machine, level)
     recipe = source_digest(__name__), machine.cartridge.md5, level, list(buttons), frame_skip
-    file = cache_folder() / "guides" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
-    try:
-        found = _ARCHIVE.load(file)
-    except (InputError, OSError):
+    file = cache_file("guides", recipe)
+    if stored := recall(file):
+        found = safetensors.numpy.load(stored)
+    else:
         _log.info("Searching %s for its routes, which is done once.", level)
         search = Search(machine, start, buttons, frame_skip, seed=0)
         found = {"route": search.win(_TRIES_PER_CELL), "distances": search.distances()}
-        _keep(file, found)
+        keep(file, safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in found.items()}))
 
     game, rules = np.zeros(1, GAME)[0], np.zeros(1, RULES)[0]
     game["console"], rules["frame_skip"] = start, frame_skip
@@ -90,9 +85,3 @@ def _guide(machine: Machine, level: str, buttons: Sequence[int], frame_skip: int
             waypoints.append(game["console"].copy())
         play_step(game, machine.board, rules, found["distances"], buttons[action])
     return Guide(found["distances"], np.array(waypoints, CONSOLE))
-
-
-def _keep(file: Path, found: dict[str, np.ndarray]) -> None:
-    with suppress(OSError):  # without a cache, the search is made again next time
-        file.parent.mkdir(parents=True, exist_ok=True)
-        _ARCHIVE.save(file, found)

@@ -9,7 +9,6 @@ from numba import prange
 
 from warpzone.compiled import Record, kernel, random_unit
 from warpzone.envs import checked_env_count
-from warpzone.errors import InputError
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.guide import guide_for, guided_levels
@@ -29,7 +28,7 @@ from warpzone.mario.rules import (
     play_step,
 )
 from warpzone.mario.settings import MarioSettings
-from warpzone.mario.snapshot import Snapshot
+from warpzone.mario.snapshot import Snapshot, console_of
 from warpzone.mario.starts import level_start, machine_for
 from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
 from warpzone.nes.state import CONSOLE
@@ -43,6 +42,8 @@ _POWERS = np.array(["small", "tall", "fireball"])
 
 
 class MarioSimulation:
+    reset_options: tuple[str, ...] = ("snapshot",)
+
     def __init__(self, num_envs: int, settings: MarioSettings) -> None:
         self.settings = settings
         self.states = np.zeros(checked_env_count(num_envs), GAME)
@@ -66,14 +67,11 @@ class MarioSimulation:
         )
 
     def _consoles(self, snapshots: list[Any]) -> np.ndarray:
-        loaded = [one if isinstance(one, Snapshot) else Snapshot.load(one) for one in snapshots]
-        consoles = [snapshot.console_for(self.machine) for snapshot in loaded]
+        consoles = [console_of(snapshot, self.machine) for snapshot in snapshots]
         levels = ["1-1"] if self.settings.full_game else self.settings.levels
         return np.array(consoles or [level_start(self.machine, name) for name in levels], CONSOLE)
 
     def reset(self, which: np.ndarray, obs: np.ndarray, options: Mapping[str, Any]) -> None:
-        if unknown := set(options) - {"snapshot"}:
-            raise InputError(f"unknown reset option {unknown.pop()!r}; known: snapshot")
         starts = self._consoles([options["snapshot"]]) if options else self._starts
         # Idling at a level's start is harmless, but in the middle of a jump it is not.
         idle = not (options or self.settings.snapshots)

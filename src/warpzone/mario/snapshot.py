@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from warpzone.compiled import Record
-from warpzone.errors import InputError
+from warpzone.errors import UNREADABLE, InputError
 from warpzone.mario.rom import describe_revision
-from warpzone.nes.console import Machine
+from warpzone.nes.console import Machine, is_on_time
 from warpzone.nes.state import CONSOLE
 from warpzone.storage import Archive
 
@@ -31,17 +31,24 @@ class Snapshot:
         console = np.zeros(1, CONSOLE)[0]
         try:
             for name in _FIELDS:
-                console[name] = stored["console"][name].reshape(CONSOLE[name].shape)
+                kind = CONSOLE[name]
+                values = stored["console"][name].reshape(kind.shape)
+                console[name] = values.astype(kind.base, casting="safe")
             return cls(console, str(stored["rom_md5"]))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"the snapshot {path} is damaged: {error!r}") from None
+        except UNREADABLE as error:
+            raise InputError(f"the snapshot {path} is damaged: {error!r:.200}") from None
 
-    def console_for(self, machine: Machine) -> Record:
-        if self.rom_md5 != machine.cartridge.md5:
-            raise InputError(
-                f"the snapshot is of {describe_revision(self.rom_md5)}, "
-                f"but this is {describe_revision(machine.cartridge.md5)}"
-            )
-        if not machine.is_on_time(self.console):
-            raise InputError("the snapshot is damaged: its CPU and picture clocks disagree")
-        return self.console
+
+def console_of(given: Snapshot | str | Path, machine: Machine) -> Record:
+    """Of a snapshot or its file, if it can run on `machine`."""
+    is_file = not isinstance(given, Snapshot)
+    snapshot = given if isinstance(given, Snapshot) else Snapshot.load(str(given))
+    name = f"the snapshot {given}" if is_file else "the snapshot"
+    if snapshot.rom_md5 != machine.cartridge.md5:
+        raise InputError(
+            f"{name} is of {describe_revision(snapshot.rom_md5)}, "
+            f"but this is {describe_revision(machine.cartridge.md5)}"
+        )
+    if not is_on_time(snapshot.console, machine.board):
+        raise InputError(f"{name} is damaged: its CPU and picture clocks disagree")
+    return snapshot.console

@@ -69,15 +69,19 @@ class Machine:
         draw_colour(console, self.board, picture)
         return picture
 
-    def is_on_time(self, console: Record) -> bool:
-        """Whether its two clocks agree. If not, the next frame could take for ever."""
-        due = int(console["frame_start_dot"]) * self.timing.ticks_per_dot // _TICKS_PER_CYCLE
-        return 0 <= due < 2**48 and 0 <= int(console["cycle"]) - due < 2 * _DMA_CYCLES
+
+@kernel
+def is_on_time(console: Record, board: Record) -> bool:
+    """Whether its two clocks agree. If not, the next frame could take for ever."""
+    due = console.frame_start_dot * board.ticks_per_dot // _TICKS_PER_CYCLE
+    return 0 <= console.frame_start_dot < 2**50 and 0 <= console.cycle - due < 2 * _DMA_CYCLES
 
 
 @kernel
 def run_frame(console: Record, board: Record, buttons: int) -> None:
     """Run from the end of one picture to the end of the next."""
+    if not is_on_time(console, board):
+        console.cycle = console.frame_start_dot = 0
     console.buttons = buttons
     length = board.lines_per_frame * DOTS_PER_LINE
     if console.warm_up_frames:

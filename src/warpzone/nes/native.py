@@ -1,20 +1,16 @@
 """Compiling the recompiler's output for this machine, caching it, and loading it."""
 
-import hashlib
 import logging
-import os
 from collections.abc import Callable, Collection
-from contextlib import suppress
 
 import llvmlite
 from llvmlite import binding as llvm
 from llvmlite import ir
 
-from warpzone.cache import cache_folder
+from warpzone.cache import cache_file, keep, recall
 from warpzone.compiled import Record, source_digest
 from warpzone.nes.recompiler import block_name, blocks_module, interpreter_module, opcode_name
 
-_CHECKSUM_BYTES = 32
 _log = logging.getLogger(__name__)
 
 
@@ -46,20 +42,11 @@ def _target() -> llvm.TargetMachine:
 
 
 def _object_code(what: str, identity: bytes, emit: Callable[[], ir.Module]) -> bytes:
-    tools = f"{source_digest(__name__)} {llvmlite.__version__} {llvm.get_process_triple()}"
-    path = cache_folder() / "6502" / hashlib.sha256(tools.encode() + identity).hexdigest()[:32]
-    with suppress(OSError):
-        stored = path.read_bytes()
-        code = stored[_CHECKSUM_BYTES:]
-        if stored[:_CHECKSUM_BYTES] == hashlib.sha256(code).digest():
-            return code
-    _log.info("Compiling %s to native code. This happens once.", what)
-    code = _compile(emit())
-    with suppress(OSError):  # a cache that cannot be written only costs time
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(hashlib.sha256(code).digest() + code)
-        draft.replace(path)
+    tools = source_digest(__name__), llvmlite.__version__, llvm.get_process_triple()
+    file = cache_file("6502", tools, identity)
+    if not (code := recall(file)):
+        _log.info("Compiling %s to native code. This happens once.", what)
+        keep(file, code := _compile(emit()))
     return code
 
 

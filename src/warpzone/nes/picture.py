@@ -86,14 +86,17 @@ def _paint_tile(typing: Any, canvas: Any, at: Any, planes: Any, tile: Any, inks:
             first = builder.insert_element(half(None), ink, word(0))
             return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 8)(None))
 
-        both = pointer_into(
-            context, builder, planes, values[2], builder.mul(values[3], word(16)), half
-        )
-        low, high = (builder.load(builder.gep(both, [word(plane)]), align=8) for plane in (0, 1))
+        def plane(number: int) -> ir.Value:
+            place = builder.mul(values[3], word(16)), word(8 * number)
+            return builder.load(
+                pointer_into(context, builder, planes, values[2], place, half), align=8
+            )
+
+        low, high = plane(0), plane(1)
         under, one, two, three = map(repeat, cgutils.unpack_tuple(builder, values[4]))
         rows = choose(high, choose(low, under, one), choose(low, two, three))
         for row in range(8):
-            place = builder.add(values[1], word(row * _STRIDE))
+            place = values[1], word(row * _STRIDE)
             goal = pointer_into(context, builder, canvas, values[0], place, word)
             builder.store(builder.extract_element(rows, word(row)), goal, align=1)
 

@@ -36,7 +36,7 @@ def _row_shrinker(size: int) -> tuple[np.ndarray, np.ndarray, Any]:
 
         def at(argument: int, index: ir.Value, kind: ir.Type) -> ir.Value:
             array = signature.args[argument], values[argument]
-            return pointer_into(context, builder, *array, index, kind)
+            return pointer_into(context, builder, *array, [index], kind)
 
         def pick(vector: ir.Value, lanes: Any) -> ir.Value:
             return builder.shuffle_vector(vector, vector, _constant(_INDEX, lanes))

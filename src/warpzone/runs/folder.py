@@ -1,26 +1,22 @@
 """A run folder: its configuration, metrics, agent and checkpoint."""
 
 import json
+import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import filelock
-import yaml
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat
 
 from warpzone.errors import InputError
-from warpzone.storage import Archive, check_version, replacing
+from warpzone.runs.yaml_files import read_config, write_config
+from warpzone.storage import DRAFT
 
-FORMAT = 1
-"""Of config.yaml and metrics.jsonl."""
-CHECKPOINT = Archive("checkpoint", version=1)
 _LOCK = ".lock"
-_MAX_YAML_BYTES = 1_000_000
-_MAX_DEPTH = 32
 _LIBRARIES = ("warpzone", "torch", "numba", "numpy", "gymnasium")
 
 
@@ -28,7 +24,7 @@ class _Line(BaseModel):
     """What every line of metrics has."""
 
     event: str
-    steps: int
+    steps: int = Field(ge=0, lt=2**63)
     seconds: FiniteFloat
 
 
@@ -53,6 +49,18 @@ class Run:
         return self.path / "checkpoint.safetensors"
 
     @property
+    def previous_checkpoint_file(self) -> Path:
+        return self.path / "previous-checkpoint.safetensors"
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.checkpoint_file.exists() or self.previous_checkpoint_file.exists()
+
+    @property
+    def replay_folder(self) -> Path:
+        return self.path / "replay"
+
+    @property
     def result_file(self) -> Path:
         return self.path / "result.json"
 
@@ -71,13 +79,19 @@ class Run:
             )
         check_empty(self.path)
 
-    def locked(self, wait_seconds: float = 0) -> AbstractContextManager[None]:
-        return locked(self.path, wait_seconds)
+    @contextmanager
+    def locked(self, wait_seconds: float = 0) -> Iterator[None]:
+        # Training cuts and deletes files in these, and a stranger's link could lead anywhere.
+        for path in (self.metrics_file, self.replay_folder, self.path / "stages"):
+            if link := next(filter(Path.is_symlink, [path, *path.glob("*")]), None):
+                raise InputError(f"{link} is a link; put a copy of what it names in its place")
+        with locked(self.path, wait_seconds):
+            _remove_drafts(self.replay_folder)
+            yield
 
     def write_config(self, config: Mapping[str, Any]) -> None:
-        stamp = {"format": FORMAT, "versions": {name: version(name) for name in _LIBRARIES}}
-        with replacing(self.config_file) as draft:
-            draft.write_text(to_yaml(stamp | dict(config)), encoding="utf-8")
+        versions = {name: version(name) for name in _LIBRARIES}
+        write_config(self.config_file, {"versions": versions, **config})
 
     def config(self) -> dict[str, Any]:
         if not self.config_file.is_file():
@@ -105,7 +119,8 @@ class Run:
 
 
 def check_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - {folder / _LOCK}):
+    ours = {folder / _LOCK, *folder.glob(f"{DRAFT}*")}
+    if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - ours):
         raise InputError(f"{folder} exists and is not an empty folder; choose another --out")
 
 
@@ -117,46 +132,14 @@ def locked(folder: Path, wait_seconds: float = 0) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"another process is training {folder}") from None
     with held:
-        # What we, or safetensors, were writing when a process was killed.
-        for draft in [*folder.glob(".draft-*"), *folder.glob(".tmp??????")]:
-            draft.unlink()
+        _remove_drafts(folder)
         yield
 
 
-def to_yaml(config: Mapping[str, Any]) -> str:
-    return yaml.safe_dump(
-        dict(config), sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """The settings in a YAML file, which may be a run's own."""
-    if path.stat().st_size > _MAX_YAML_BYTES:
-        raise InputError(f"{path} is over the limit of {_MAX_YAML_BYTES:,} bytes for settings")
-    try:
-        config = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(config, dict):
-        raise InputError(
-            f"{path} must hold `name: value` settings; `warpzone presets NAME` shows some"
-        )
-    _check_unfolded_size(path, config)
-    check_version(path, config.pop("format", FORMAT), FORMAT)
-    config.pop("versions", None)
-    return config
-
-
-def _check_unfolded_size(path: Path, config: dict[str, Any]) -> None:
-    """With aliases, a few lines of YAML can stand for a huge or an endless tree."""
-    level: list[Any] = [config]
-    for _ in range(_MAX_DEPTH):
-        branches = [one for one in level if isinstance(one, dict | list)]
-        if sum(map(len, branches)) > _MAX_YAML_BYTES:
-            break
-        level = [v for one in branches for v in (one.values() if isinstance(one, dict) else one)]
-        if not level:
-            return
-    raise InputError(
-        f"{path} is over the limit of {_MAX_YAML_BYTES:,} values or {_MAX_DEPTH} levels of nesting"
-    )
+def _remove_drafts(folder: Path) -> None:
+    """What we, or safetensors, were writing when a process was killed."""
+    for draft in [*folder.glob(f"{DRAFT}*"), *folder.glob(".tmp??????")]:
+        if draft.is_dir() and not draft.is_symlink():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpzone.errors import InputError
-from warpzone.runs.folder import FORMAT, Run, read_config, to_yaml
+from warpzone.runs.folder import Run
+from warpzone.runs.yaml_files import read_config, write_config
 from warpzone.settings import Settings
-from warpzone.storage import replacing
 
 
 class Contents(Settings):
@@ -54,7 +54,9 @@ class StudyFolder:
     def failures(self, variant: str) -> dict[str, str]:
         """The last line of each failure, under a name like "seed-2"."""
         files = sorted(self._runs_of(variant).glob("seed-*.failed.txt"))
-        return {file.name.split(".")[0]: last_line(file.read_text("utf-8")) for file in files}
+        return {
+            file.name.split(".")[0]: last_line(file.read_text("utf-8", "replace")) for file in files
+        }
 
     def contents(self) -> Contents:
         values = read_config(self.contents_file)
@@ -64,8 +66,7 @@ class StudyFolder:
             raise InputError(f"{self.contents_file} is damaged: {error}") from None
 
     def write_contents(self, contents: Contents) -> None:
-        with replacing(self.contents_file) as draft:
-            draft.write_text(to_yaml({"format": FORMAT, **contents.model_dump()}), encoding="utf-8")
+        write_config(self.contents_file, contents.model_dump())
 
 
 def last_line(text: str) -> str:

@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 
 from warpzone.errors import InputError
 from warpzone.runs.folder import Run
-from warpzone.workflows.games import KART
+from warpzone.workflows.games import KART, game_of, playing_settings
 
 SHIPPED = Path(__file__).parents[1] / "agents"
 SCRIPTED = "kart-scripted"
@@ -72,4 +72,10 @@ def load_agent(name: str | os.PathLike[str]) -> Player:
 
     agent = Agent.load(file)
     agent.source = source
+    if settings := game_of(agent.env_id).settings:
+        try:
+            whole = settings.parse(agent.env_settings).model_dump(mode="json")
+        except InputError as error:
+            raise InputError(f"the agent {file} is damaged: {error}") from None
+        agent.env_settings = playing_settings(agent.env_id, whole)
     return agent

@@ -1,21 +1,15 @@
-"""A run's complete configuration, from a preset or a file and the user's changes."""
+"""A run's complete configuration, and the user's changes to it."""
 
 import copy
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from warpzone.errors import InputError
-from warpzone.formats import mlagents_config
 from warpzone.learners.settings import DistilSettings, DQNSettings, PPOSettings
-from warpzone.runs.folder import read_config
 from warpzone.settings import Settings
-from warpzone.trees import merged
-from warpzone.workflows.games import KART, game_of
-
-_PRESETS = Path(__file__).parents[1] / "presets"
+from warpzone.workflows.games import game_of
 
 
 class ValidationSettings(Settings):
@@ -122,41 +116,6 @@ class Config(Settings):
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude={"ppo" if self.dqn else "dqn"})
-
-
-def preset_files() -> dict[str, Path]:
-    return {file.stem: file for file in sorted(_PRESETS.glob("*.yaml"), key=lambda f: f.stem)}
-
-
-def read_recipe(
-    recipe: str | Path, behavior: str | None = None, cloning_only: bool = False
-) -> dict[str, Any]:
-    """The settings of a preset or a YAML file, over those of the preset that it `extends`.
-
-    `behavior` and `cloning_only` say how to read a file of Unity ML-Agents.
-    """
-    presets = preset_files()
-    file = presets.get(str(recipe), Path(recipe))
-    if not file.is_file():
-        raise InputError(f"{recipe} is neither a file nor a preset ({', '.join(presets)})")
-    values = read_config(file)
-    if mlagents_config.is_mlagents(values):
-        try:
-            translated = mlagents_config.translate(values, behavior, cloning_only)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
-        return {"env_id": KART, "env_from_demos": True} | translated
-    if behavior:
-        raise InputError(f"--behavior is for a file of Unity ML-Agents, which {recipe} is not")
-    if "extends" not in values:
-        return values
-    base = str(values.pop("extends"))
-    if base not in presets:
-        raise InputError(f"{file} extends {base!r}, which is not a preset ({', '.join(presets)})")
-    inherited = read_recipe(base)
-    if values.keys() & {"steps", "minutes"}:
-        inherited |= {"steps": None, "minutes": None}
-    return merged(inherited, values)
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:

@@ -16,6 +16,7 @@ from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
 from warpzone.workflows.agents import SCRIPTED, load_agent
+from warpzone.workflows.episodes import episode_steps
 from warpzone.workflows.games import KART, game_of
 
 RANDOM = "random"
@@ -124,7 +125,7 @@ def _play(
     playing = {
         i: Recorder(environment, demonstrator.source, seed + i, obs[i]) for i in range(count)
     }
-    while playing:
+    for _ in episode_steps(environment.id):
         actions = policy(obs)
         obs, rewards, terminated, truncated, info = env.step(actions)
         # An environment that resets in the same step has moved the ending aside.
@@ -140,6 +141,8 @@ def _play(
                     if isinstance(values, np.ndarray) and not name.startswith("_")
                 }
                 yield recorder.finish(terminated[i], truncated[i], own_info)
+        if not playing:
+            return
 
 
 def _scripted(settings: Mapping[str, float]) -> Demonstrator:

@@ -1,10 +1,11 @@
 """Playing whole episodes with a frozen agent."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from warpzone.errors import InputError
 from warpzone.workflows.agents import Player
 
 TRAINING, VALIDATION, EVALUATION = range(3)
@@ -18,8 +19,18 @@ def stream_seed(purpose: int, *numbers: int) -> int:
     return (purpose << 60) + (int(drawn) >> 5)
 
 
+def episode_steps(env_id: str) -> Iterator[int]:
+    """Counts from 1, and refuses an episode that does not end."""
+    yield from range(1, _MOST_STEPS + 1)
+    raise InputError(f"an episode of {env_id} went past the limit of {_MOST_STEPS:,} steps")
+
+
 def play_episodes(
-    agent: Player, count: int, seed: int, overrides: Mapping[str, Any]
+    agent: Player,
+    count: int,
+    seed: int,
+    overrides: Mapping[str, Any],
+    on_step: Callable[[], None] = lambda: None,
 ) -> dict[str, np.ndarray]:
     """The last `info`, the reward and the length of each of `count` episodes.
 
@@ -33,7 +44,8 @@ def play_episodes(
         playing = np.ones(env.num_envs, bool)
         totals = np.zeros(env.num_envs)
         actions = agent.predict(obs)[0]
-        for length in range(1, _MOST_STEPS + 1):
+        for length in episode_steps(agent.env_id):
+            on_step()
             obs, rewards, terminated, truncated, info = env.step(actions)
             totals += rewards
             for index in np.flatnonzero(playing & (terminated | truncated)):
@@ -45,8 +57,6 @@ def play_episodes(
             if not playing.any():
                 break
             actions[playing] = agent.predict(obs[playing])[0]
-        else:
-            raise RuntimeError(f"an episode of {agent.env_id} went on for {_MOST_STEPS:,} steps")
         env.close()
     names = set.intersection(*map(set, endings))
     return {name: np.array([ending[name] for ending in endings]) for name in names}

@@ -11,9 +11,8 @@ from warpzone.demos.episode import Episode
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
 from warpzone.formats.fm2 import write_movie
-from warpzone.workflows.agents import load_agent
-from warpzone.workflows.config import preset_files, read_recipe
 from warpzone.workflows.games import MARIO
+from warpzone.workflows.recipes import environment_of
 
 _MOVIE, _UNITY, _MINARI = "an FCEUX movie", "an ML-Agents demonstration", "a Minari dataset"
 _SUFFIXES = {".fm2": _MOVIE, ".zip": _MOVIE, ".demo": _UNITY}
@@ -125,17 +124,7 @@ def _movie_settings(options: ImportOptions) -> dict[str, Any]:
     for name in options.settings:
         if name not in _MOVIE_SETTINGS:
             raise InputError(f"a movie takes {', '.join(_MOVIE_SETTINGS)}, but not {name!r}")
-    borrowed = _settings_of(options.like) if options.like else {}
+    env_id, borrowed = environment_of(options.like) if options.like else (MARIO, {})
+    if env_id != MARIO:
+        raise InputError(f"--like {options.like} is for {env_id}, but a movie is of {MARIO}")
     return {k: v for k, v in borrowed.items() if k in _MOVIE_SETTINGS} | dict(options.settings)
-
-
-def _settings_of(like: str) -> Mapping[str, Any]:
-    if like in preset_files() or Path(like).suffix.lower() in (".yaml", ".yml"):
-        recipe = read_recipe(like)
-        env_id, settings = recipe.get("env_id"), recipe.get("env") or {}
-    else:
-        agent = load_agent(like)
-        env_id, settings = agent.env_id, agent.env_settings
-    if env_id != MARIO or not isinstance(settings, Mapping):
-        raise InputError(f"--like {like} is for {env_id}, but a movie is of {MARIO}")
-    return settings

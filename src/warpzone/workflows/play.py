@@ -12,14 +12,14 @@ from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import EpisodeWriter
 from warpzone.errors import InputError
 from warpzone.mario.actions import action_buttons
-from warpzone.workflows.agents import Player, load_agent
-from warpzone.workflows.config import preset_files, read_recipe, with_changes
+from warpzone.workflows.agents import Player
 from warpzone.workflows.games import KART
+from warpzone.workflows.recipes import environment_of
 from warpzone.workflows.screen import controls
 from warpzone.workflows.screen.kart_scene import KartScene
 from warpzone.workflows.screen.mario_scene import MarioScene
 from warpzone.workflows.screen.scene import Picture, Scene
-from warpzone.workflows.screen.window import Window, open_window, require_display
+from warpzone.workflows.screen.window import Window, WindowClosed, open_window, require_display
 
 _LIKE_THE_CONSOLE = {"actions": controls.EVERY_MARIO_ACTION, "frame_skip": 1}
 _FIRST_TRACK = {"track": "meadow"}
@@ -66,12 +66,7 @@ def play(
 
 def settings_that_fit(env_id: str, learner: str) -> dict[str, Any]:
     """What a recording needs to teach a preset, a YAML file or an agent."""
-    if learner in preset_files() or learner.endswith((".yaml", ".yml")):
-        config = with_changes(read_recipe(learner), {})
-        its_env_id, settings = config.env_id, config.env
-    else:
-        player = load_agent(learner)
-        its_env_id, settings = player.env_id, player.env_settings
+    its_env_id, settings = environment_of(learner)
     if its_env_id != env_id:
         raise InputError(f"--for {learner} is for {its_env_id}, but this is {env_id}")
     return meaningful_settings(env_id, settings)
@@ -101,7 +96,13 @@ class _Sitting:
                 recorder.add(action, reward, obs)
             if terminated or truncated:
                 break
-            self._show(scene.step_pictures())
+            try:
+                self._show(scene.step_pictures())
+            except WindowClosed:
+                # A full game can take an hour, and its cleared levels are worth keeping.
+                if writer and recorder and info.get("levels_cleared"):
+                    writer.add(recorder.finish(False, True, info))
+                raise
 
         # Saved before anything more is shown, since any frame may close the window.
         if writer and recorder:

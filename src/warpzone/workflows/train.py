@@ -3,22 +3,20 @@
 import itertools
 import logging
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from warpzone.any_env import Preparation, is_registered
-from warpzone.demos.environment import Environment
+from warpzone.any_env import is_registered
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
-from warpzone.trees import merged
-from warpzone.workflows.config import Config, read_recipe, with_changes
-from warpzone.workflows.episodes import TRAINING, stream_seed
-from warpzone.workflows.games import MARIO, env_overrides, game_of, playing_settings
+from warpzone.workflows import lessons
+from warpzone.workflows.config import Config, with_changes
+from warpzone.workflows.games import MARIO, env_overrides
+from warpzone.workflows.recipes import configured, in_other_env, in_recorded_env, read_recipe
 from warpzone.workflows.stages import earlier_stages, last_stage
 
 if TYPE_CHECKING:
@@ -53,51 +51,42 @@ def train(
     if given := set.pop("demos", demos):
         demos = _whole_path(given)
     elif values.get("demos"):
-        demos = _whole_path(str(values["demos"]))
+        demos = _whole_path(values["demos"])
         if not Path(demos).exists():
             raise InputError(f"{recipe} wants demonstrations at {demos}; give others with --demos")
 
     # The folder appears only once everything has been accepted.
     with tempfile.TemporaryDirectory() as scratch:
-        lessons = _as_ours(Path(demos), Path(scratch)) if demos else None
+        examples = lessons.as_ours(Path(demos), Path(scratch)) if demos else None
         env = set.get("env_id", env)
         recorded = None
-        if lessons and values.get("env_from_demos") and not env:
-            recorded = load_demonstrations(lessons).episodes[0].environment
-        if lessons and (steps == 0 or (recorded and not is_registered(recorded.id))):
+        if examples and values.get("env_from_demos") and not env:
+            recorded = load_demonstrations(examples).episodes[0].environment
+        if examples and (steps == 0 or (recorded and not is_registered(recorded.id))):
             values = read_recipe(recipe, behavior, cloning_only=True)
         if env:
-            values = in_other_env(values, env)
+            values = in_other_env(values, str(env))
         elif recorded:
-            values = _in_recorded_env(values, recorded)
-        flags = env_overrides(str(values.get("env_id")), levels, tracks=track, rom=rom)
-        changes = {f"env.{key}": value for key, value in flags.items()} | _budget(steps, minutes)
+            values = in_recorded_env(values, recorded)
+        changes = _env_changes(values, levels=levels, tracks=track, rom=rom)
         changes |= _given(seed=seed, device=device, checkpoint_seconds=checkpoint_seconds)
         changes |= _given(demos=demos, start_from=start_from and _whole_path(start_from))
-        config = with_changes(values, changes | set)
+        config = configured(recipe, values, changes | _budget(steps, minutes) | set)
         run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
         run.check_unused()
         _check_rom(config)
-        if config.stages:
-            list(earlier_stages(run, config))  # refuse a bad one before any has begun
-            with run.locked():
-                run.check_unused()
-                run.write_config(config.as_dict())
-            return resume(run, on_report=on_report)
-
-        lessons = lessons or _make_demos(config, Path(scratch))
-        trainer = _trainer(run, config, lessons, resuming=False)
+        list(earlier_stages(run, config))  # refuse a bad one before any has begun
+        examples = examples or lessons.gather(config, Path(scratch))
+        trainer = None if config.stages else _trainer(run, config, examples, resuming=False)
         with run.locked():
             run.check_unused()
-            if lessons:  # its own copy, so that recording more does not change a resumed run
-                copy = shutil.copytree if lessons.is_dir() else shutil.copy
-                copy(lessons, run.demos_folder)
             run.write_config(config.as_dict())
-            _log.info("Training on %s into %s.", config.env_id, run.path)
-            for note in config.notes:
-                _log.info("Note: %s", note)
-            trainer.train(began, on_report)
-    return run
+            if trainer:
+                if examples:
+                    lessons.keep_copy(examples, run)
+                trainer.train(began, on_report)
+                return run
+    return resume(run, on_report=on_report)
 
 
 def resume(
@@ -112,42 +101,49 @@ def resume(
     """Go on from the last checkpoint. `steps` or `minutes` is a new total for the whole run."""
     began = time.monotonic()
     run = Run(Path(path).expanduser())
-    values = run.config()
-    budget = _budget(steps, minutes)
-    flags = env_overrides(str(values.get("env_id")), rom=rom)
-    changes = {f"env.{key}": value for key, value in flags.items()} | _given(device=device)
-    config = with_changes(values, changes | budget)
+    values, budget = run.config(), _budget(steps, minutes)
+    changes = _env_changes(values, rom=rom) | _given(device=device) | budget
+    config = configured(run.config_file, values, changes)
     _check_rom(config)
     with run.locked():
-        saved = run.checkpoint_file.exists()
-        if config.stages and not saved:
-            run.write_config(config.as_dict())
-            _train_earlier_stages(run, config, device=device, rom=rom, on_report=on_report)
+        is_saved = run.has_checkpoint
+        if not is_saved:
+            _begin_again(run, config, device=device, rom=rom, on_report=on_report)
             began = time.monotonic()
-        trainer = _trainer(run, config, run.demos_folder if config.imitates else None, saved)
-        if saved:
+        trainer = _trainer(run, config, run.demos_folder if config.imitates else None, is_saved)
+        if is_saved:
             trainer.load_checkpoint()
         if budget and trainer.reached_goal:  # more is wanted, so the goal must not end it again
             trainer.reached_goal = False
             config = with_changes(config.as_dict(), {"validation.stop_at": None})
             trainer.config = last_stage(run, config)
-        if saved and trainer.is_finished:
+        if is_saved and trainer.is_finished:
+            trainer.save_agent()  # it may have been killed just after its last checkpoint
             spent = f"{trainer.steps:,} steps and {trainer.seconds / 60:.1f} minutes"
-            if budget:
+            if budget and config.as_dict() != configured(run.config_file, values).as_dict():
                 raise InputError(f"{run.path} has had {spent} already; give a larger total")
             _log.info("%s finished after %s. --steps or --minutes extends it.", run.path, spent)
             return run
         run.write_config(config.as_dict())
-        if saved:
-            _log.info("Resuming %s from step %s.", run.path, f"{trainer.steps:,}")
-        else:
-            _log.info("Training on %s into %s.", config.env_id, run.path)
         trainer.train(began, on_report)
     return run
 
 
-def _train_earlier_stages(run: Run, config: Config, **options: Any) -> None:
+def _begin_again(run: Run, config: Config, **options: Any) -> None:
+    """Make what a run with no checkpoint may still lack."""
+    if run.agent_file.exists():
+        raise InputError(
+            f"{run.path} has lost its checkpoint, and starting again would replace its agent; "
+            f"go on from its weights with `warpzone train {run.config_file} --from {run.path}`"
+        )
+    if config.imitates and not run.demos_folder.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            examples = lessons.gather(config, Path(scratch))
+            assert examples
+            lessons.keep_copy(examples, run)
     stages = list(earlier_stages(run, config))
+    if stages:
+        run.write_config(config.as_dict())
     begun = sum(stage.config_file.exists() for stage, _ in stages)
     for stage, own in stages[max(0, begun - 1) :]:
         if not stage.config_file.exists():
@@ -158,33 +154,9 @@ def _train_earlier_stages(run: Run, config: Config, **options: Any) -> None:
             raise Stopped(run.path) from None
 
 
-def _as_ours(demos: Path, scratch: Path) -> Path:
-    """Unity's .demo files, one or a folder of them, are imported on the way."""
-    files = demos.iterdir() if demos.is_dir() else [demos]
-    unitys = sorted(file for file in files if file.suffix.lower() == ".demo")
-    if not unitys or any(demos.glob("*.safetensors")):
-        return demos
-    from warpzone.workflows.exchange import import_demonstrations
-
-    return import_demonstrations(unitys, scratch).path
-
-
-def in_other_env(values: dict[str, Any], env_id: str) -> dict[str, Any]:
-    """A recipe's keywords are for its own environment, but its wrapping suits any but ours."""
-    values = values | {"env_from_demos": False}
-    if env_id == values.get("env_id"):
-        return values
-    own = values.get("env")
-    is_wrapped = isinstance(own, dict) and not game_of(env_id).settings
-    kept = Preparation.model_fields if is_wrapped else ()
-    wrapping = {key: values["env"][key] for key in kept if key in values["env"]}
-    return values | {"env_id": env_id, "env": wrapping, "own_demos": None}
-
-
-def _in_recorded_env(values: dict[str, Any], recorded: Environment) -> dict[str, Any]:
-    own = values.get("env", {}) if values.get("env_id") == recorded.id else {}
-    env = merged(playing_settings(recorded.id, recorded.settings), own)
-    return values | {"env_id": recorded.id, "env": env, "own_demos": None}
+def _env_changes(values: Mapping[str, Any], **flags: Any) -> dict[str, Any]:
+    overrides = env_overrides(str(values.get("env_id")), **flags)
+    return {f"env.{key}": value for key, value in overrides.items()}
 
 
 def _given(**values: Any) -> dict[str, Any]:
@@ -197,8 +169,8 @@ def _budget(steps: int | None, minutes: float | None) -> dict[str, Any]:
     return _given(steps=steps, minutes=minutes)
 
 
-def _whole_path(name: str | Path) -> str:
-    path = Path(name).expanduser()
+def _whole_path(name: object) -> str:
+    path = Path(str(name)).expanduser()
     return str(path.resolve() if path.exists() else name)
 
 
@@ -213,21 +185,6 @@ def _check_rom(config: Config) -> None:
         from warpzone.mario.rom import read_rom
 
         read_rom(config.env["rom"])
-
-
-def _make_demos(config: Config, out: Path) -> Path | None:
-    if not (config.imitates and config.own_demos):
-        return None
-    from warpzone.workflows.demonstrate import make_demonstrations
-
-    _log.info(
-        "Making %d demonstrations with %s.", config.own_demos.episodes, config.own_demos.agent
-    )
-    seed = stream_seed(TRAINING, config.seed, 1)
-    make_demonstrations(
-        out=out, seed=seed, env_settings=config.env, **config.own_demos.model_dump()
-    )
-    return out
 
 
 def _trainer(run: Run, config: Config, demos: Path | None, resuming: bool) -> "Trainer":

@@ -1,29 +1,31 @@
 """The training loop: advance the learner, log, validate and save, until the budget is spent."""
 
 import logging
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import NamedTuple
 
 import torch
 
-from warpzone.errors import InputError, Stopped
+from warpzone.errors import UNREADABLE, InputError, Stopped
 from warpzone.learners.agent import Agent
 from warpzone.learners.distil import Distiller
 from warpzone.learners.dqn import DQN
 from warpzone.learners.optimiser import Diverged
 from warpzone.learners.ppo import PPO
 from warpzone.learners.settings import Progress
-from warpzone.learners.state import Stateful
-from warpzone.runs.folder import CHECKPOINT, Run
+from warpzone.learners.state import Stateful, is_finite, restored
+from warpzone.runs.checkpoints import Checkpoints
+from warpzone.runs.folder import Run
 from warpzone.runs.metrics import MetricsLog
 from warpzone.workflows.config import Config
+from warpzone.workflows.signals import stop_requests
 from warpzone.workflows.validation import summarise, validate
 
 Learner = DQN | PPO | Distiller
+Events = Iterator[tuple[str, dict[str, float]]]
 _WORK_PER_CHECKPOINT = 25  # times as long as the last one took
 _log = logging.getLogger(__name__)
 
@@ -38,29 +40,28 @@ class Report(NamedTuple):
 
 
 class Trainer(Stateful):
-    saved = ("learner", "averaged", "seconds", "metrics_bytes", "sums", "counts", "reached_goal")
+    saved = (
+        *("learner", "averaged", "seconds", "metrics_bytes", "sums", "counts"),
+        *("reached_goal", "must_validate"),
+    )
 
     def __init__(self, run: Run, config: Config, learner: Learner, agent: Agent) -> None:
         self._run, self.config, self._agent = run, config, agent
+        self._checkpoints = Checkpoints(run)
         self.learner, self.averaged = learner, agent.network
         self.seconds = 0.0
         self.metrics_bytes = 0
         self.sums: dict[str, float] = {}
         self.counts: dict[str, int] = {}
-        self.reached_goal = False
+        self.reached_goal = self.must_validate = False
 
     def load_checkpoint(self) -> None:
-        state = CHECKPOINT.load(self._run.checkpoint_file)
+        state = self._checkpoints.load()
         try:
-            self.restore(state)
-        except (
-            LookupError,
-            TypeError,
-            ValueError,
-            RuntimeError,
-            AttributeError,
-            SyntaxError,
-        ) as error:
+            self.restore({"must_validate": False} | state)
+            self.counts = {name: max(1, restored(0, self.counts[name])) for name in self.sums}
+            self.sums = {name: float(total) for name, total in self.sums.items()}
+        except UNREADABLE as error:
             raise InputError(
                 f"{self._run.checkpoint_file} does not fit config.yaml: {error!r:.200}"
             ) from None
@@ -81,30 +82,40 @@ class Trainer(Stateful):
 
     @property
     def is_finished(self) -> bool:
-        return self.reached_goal or (self.share >= 1 and not self.is_pretraining)
+        is_spent = self.share >= 1 and not (self.is_pretraining or self.must_validate)
+        return self.reached_goal or is_spent
 
     def train(self, began: float, on_report: Callable[[Report], None]) -> None:
         """`began` is the `time.monotonic()` from which this process's work counts."""
+        self._announce()
         origin = began - self.seconds
         save_at = time.monotonic() + self.config.checkpoint_seconds
         log = MetricsLog(self._run, self.metrics_bytes, self.steps)
-        with closing(log), _stop_requests() as stop:
+        with closing(log), stop_requests() as stop:
             while not (self.is_finished or stop.is_set()):
-                for event, metrics in self._advance(origin):
+                events = self._validate(origin, stop) if self.must_validate else self._learn(origin)
+                for event, metrics in events:
                     log.write(event, self.steps, self.seconds, metrics)
                     on_report(Report(event, self.steps, self.seconds, self.share, metrics))
-                self.metrics_bytes = log.size
-                if (now := time.monotonic()) >= save_at and not self.is_finished:
-                    self._save()
+                if (now := time.monotonic()) >= save_at and not (self.is_finished or stop.is_set()):
+                    self._save(log)
                     pause = _WORK_PER_CHECKPOINT * (time.monotonic() - now)
                     save_at = time.monotonic() + max(self.config.checkpoint_seconds, pause)
-            self._save()
+            self._save(log)
         if not self.is_finished:
             raise Stopped(self._run.path)
         if self.reached_goal:
             _log.info("The agent passed its validation twice in a row, so the run ends here.")
 
-    def _advance(self, origin: float) -> Iterator[tuple[str, dict[str, float]]]:
+    def _announce(self) -> None:
+        if self.seconds:
+            _log.info("Resuming %s from step %s.", self._run.path, f"{self.steps:,}")
+            return
+        _log.info("Training on %s into %s.", self.config.env_id, self._run.path)
+        for note in self.config.notes:
+            _log.info("Note: %s", note)
+
+    def _learn(self, origin: float) -> Events:
         config, before, was_pretraining = self.config, self.steps, self.is_pretraining
         metrics = self.learner.advance(Progress(before, self.share))
         if config.learner.average_steps:
@@ -124,10 +135,24 @@ class Trainer(Stateful):
             means = {name: total / self.counts[name] for name, total in self.sums.items()}
             self.sums, self.counts = {}, {}
             yield "training", summarise(self.learner.arena.take_endings(), config.env_id) | means
-        if config.validation and due(config.validation.every_steps):
-            metrics, self.reached_goal = validate(self._current_agent(), config, self.steps)
+        self.must_validate = bool(config.validation and due(config.validation.every_steps))
+
+    def _validate(self, origin: float, stop: threading.Event) -> Events:
+        """One that is stopped part way is made again on resuming."""
+
+        def heed_stop() -> None:
+            if stop.is_set():
+                raise Stopped
+
+        if self.config.validation:
+            try:
+                agent = self._current_agent()
+                metrics, self.reached_goal = validate(agent, self.config, self.steps, heed_stop)
+            except Stopped:
+                return
             self.seconds = time.monotonic() - origin
             yield "validation", metrics
+        self.must_validate = False
 
     @torch.no_grad()
     def _average_weights(self, new_steps: int) -> None:
@@ -143,23 +168,13 @@ class Trainer(Stateful):
             self._average_weights(0)
         return self._agent
 
-    def _save(self) -> None:
-        agent = self._current_agent()
-        if not all(weights.isfinite().all() for weights in self.averaged.parameters()):
+    def save_agent(self) -> None:
+        self._current_agent().save(self._run.agent_file)
+
+    def _save(self, log: MetricsLog) -> None:
+        if not (is_finite(self._current_agent().network) and is_finite(self.learner.network)):
             raise Diverged("the weights are no longer finite numbers; try a lower rate")
-        agent.save(self._run.agent_file)
-        CHECKPOINT.save(self._run.checkpoint_file, self.state())
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into a flag, so that the run stops between two whole updates."""
-    stop = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        log.secure()
+        self.metrics_bytes = log.size
+        self._checkpoints.save(self.state())
+        self.save_agent()

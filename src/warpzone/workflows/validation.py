@@ -1,5 +1,6 @@
 """Testing the frozen agent while it trains."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from warpzone.workflows.games import game_of
 _ENVS_FOR_STEPS = 10
 
 
-def validate(agent: Agent, config: Config, steps_trained: int) -> tuple[dict[str, float], bool]:
+def validate(
+    agent: Agent, config: Config, steps_trained: int, on_step: Callable[[], None]
+) -> tuple[dict[str, float], bool]:
     """The metrics, and whether the agent is good enough for the run to end."""
     settings, game = config.validation, game_of(config.env_id)
     assert settings is not None
@@ -22,16 +25,16 @@ def validate(agent: Agent, config: Config, steps_trained: int) -> tuple[dict[str
     overrides: dict[str, Any] = {key: config.env[key] for key in kept if key in game.training_only}
     seed = stream_seed(VALIDATION, config.seed, steps_trained)
     if settings.steps:
-        return _play_steps(agent, settings.steps, seed, overrides), False
+        return _play_steps(agent, settings.steps, seed, overrides, on_step), False
 
     overrides |= game.measuring
-    endings = play_episodes(agent, settings.episodes, seed, overrides)
+    endings = play_episodes(agent, settings.episodes, seed, overrides, on_step)
     metrics = summarise(endings, config.env_id)
     if not settings.stop_at or metrics.get(game.success_rate, 0) < settings.stop_at:
         return metrics, False
     # Among many tests one will be lucky, so a second must agree.
     again = summarise(
-        play_episodes(agent, settings.episodes, seed + 2**32, overrides), config.env_id
+        play_episodes(agent, settings.episodes, seed + 2**32, overrides, on_step), config.env_id
     )
     return again, again[game.success_rate] >= settings.stop_at
 
@@ -54,11 +57,14 @@ def summarise(endings: dict[str, np.ndarray], env_id: str) -> dict[str, float]:
     return dict(metrics)
 
 
-def _play_steps(agent: Agent, steps: int, seed: int, overrides: dict[str, Any]) -> dict[str, float]:
+def _play_steps(
+    agent: Agent, steps: int, seed: int, overrides: dict[str, Any], on_step: Callable[[], None]
+) -> dict[str, float]:
     agent.seed(seed)
     arena = Arena(agent.make_env(_ENVS_FOR_STEPS, **overrides), seed)
     total, values = 0.0, []
     while arena.steps < steps:
+        on_step()
         values.append(agent.value(arena.obs).mean())
         total += arena.step(agent.predict(arena.obs)[0]).rewards.sum().item()
     metrics = {"total_reward": total, "mean_q": float(np.mean(values))}

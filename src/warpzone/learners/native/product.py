@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from warpzone.compiled import kernel
 from warpzone.learners.native.panels import PANEL_FLOATS, Matrix, fill, new_panel
-from warpzone.learners.native.vectors import INDEX, LANES, VECTOR, Emitter
+from warpzone.learners.native.vectors import FLOAT, INDEX, LANES, Emitter
 
 _DEPTH = PANEL_FLOATS // LANES
 
@@ -26,19 +26,19 @@ def _tile(height: int) -> Any:
         a, a_rows, terms, panel, c, c_rows, bias = range(7)
         row, (first, count, column, c_column) = values[7], cgutils.unpack_tuple(builder, values[8])
         code = Emitter(context, builder, signature, values)
-        starts = [code.at(a, code.load(a_rows, row, i, kind=INDEX)) for i in range(height)]
+        starts = [code.load(a_rows, row, i, kind=INDEX) for i in range(height)]
         sums = [code.total() for _ in starts]
         with cgutils.for_range(builder, count) as loop:
             term = code.load(terms, first, loop.index, kind=INDEX)
             right = code.load(panel, builder.mul(loop.index, INDEX(LANES)))
             for start, total in zip(starts, sums, strict=True):
-                code.add_product(total, builder.load(builder.gep(start, [term])), right)
-        is_fresh = builder.icmp_signed(">=", column, INDEX(0))
-        for i, total in enumerate(sums):
-            goal = code.at(c, code.load(c_rows, row, i, kind=INDEX), c_column, kind=VECTOR)
-            base = builder.select(is_fresh, code.at(bias, column, kind=VECTOR), goal)
-            total = builder.fadd(builder.load(base, align=4), builder.load(total))
-            builder.store(total, goal, align=4)
+                code.add_product(total, code.load(a, start, term, kind=FLOAT), right)
+        goals = [(c, code.load(c_rows, row, i, kind=INDEX), c_column) for i in range(height)]
+        with builder.if_else(builder.icmp_signed(">=", column, INDEX(0))) as branches:
+            for branch, bases in zip(branches, ([(bias, column)] * height, goals), strict=True):
+                with branch:
+                    for total, base, goal in zip(sums, bases, goals, strict=True):
+                        code.store(builder.fadd(code.load(*base), builder.load(total)), *goal)
         return INDEX(height)
 
     @intrinsic
@@ -57,7 +57,6 @@ def multiply(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarray) -> N
     """result = left @ right + bias, or result += left @ right if `bias` is empty.
 
     Each group of `LANES` columns must lie side by side in `result`, and suit `fill` in `right`.
-    Nothing checks the bounds.
     """
     (a, a_rows, a_terms), (c, c_rows, c_columns) = left, result
     panel = new_panel(PANEL_FLOATS)

@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from warpzone.compiled import kernel
 from warpzone.learners.native.panels import PANEL_FLOATS, Matrix, fill, new_panel
-from warpzone.learners.native.vectors import FLOAT, INDEX, LANES, VECTOR, Emitter
+from warpzone.learners.native.vectors import FLOAT, INDEX, LANES, Emitter
 
 _GROUPS = 4
 WIDE = _GROUPS * LANES
@@ -36,13 +36,13 @@ def _row(typing, values, panel, c, c_columns, bias, place):  # type: ignore[no-u
         first, bits, c_row, column, is_fresh = cgutils.unpack_tuple(builder, given[5])
         code = Emitter(context, builder, signature, given)
         sums = {lane: code.total() for lane in range(0, WIDE, LANES)}
-        goals = {}
-        for lane, total in sums.items():
-            goals[lane] = code.at(
-                c, c_row, code.load(c_columns, column, lane, kind=INDEX), kind=VECTOR
-            )
-            base = builder.select(is_fresh, code.at(bias, column, lane, kind=VECTOR), goals[lane])
-            builder.store(builder.load(base, align=4), total)
+        goals = {lane: (c, c_row, code.load(c_columns, column, lane, kind=INDEX)) for lane in sums}
+        biases = {lane: (bias, column, lane) for lane in sums}
+        with builder.if_else(is_fresh) as branches:
+            for branch, bases in zip(branches, (biases, goals), strict=True):
+                with branch:
+                    for lane, total in sums.items():
+                        builder.store(code.load(*bases[lane]), total)
 
         waiting = cgutils.alloca_once_value(builder, bits)
         test, body, end = (builder.append_basic_block() for _ in range(3))
@@ -59,7 +59,7 @@ def _row(typing, values, panel, c, c_columns, bias, place):  # type: ignore[no-u
         builder.branch(test)
         builder.position_at_end(end)
         for lane, total in sums.items():
-            builder.store(builder.load(total), goals[lane], align=4)
+            code.store(builder.load(total), *goals[lane])
 
     return types.void(values, panel, c, c_columns, bias, place), emit
 

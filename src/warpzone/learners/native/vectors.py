@@ -1,5 +1,6 @@
 """Writing vector code by hand, for the loops that LLVM would not keep in registers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -20,17 +21,15 @@ class Emitter:
         self._context, self._builder = context, builder
         self._arguments = list(zip(signature.args, values, strict=True))
 
-    def at(self, array: int, *offsets: ir.Value | int, kind: ir.Type = FLOAT) -> ir.Value:
-        index = INDEX(0)
-        for offset in offsets:
-            index = self._builder.add(index, INDEX(offset) if isinstance(offset, int) else offset)
-        return pointer_into(self._context, self._builder, *self._arguments[array], index, kind)
-
     def load(self, array: int, *offsets: ir.Value | int, kind: ir.Type = VECTOR) -> ir.Value:
-        return self._builder.load(self.at(array, *offsets, kind=kind), align=4)
+        return self._builder.load(self._pointer(array, offsets, kind), align=4)
 
     def store(self, value: ir.Value, array: int, *offsets: ir.Value | int) -> None:
-        self._builder.store(value, self.at(array, *offsets, kind=value.type), align=4)
+        self._builder.store(value, self._pointer(array, offsets, value.type), align=4)
+
+    def _pointer(self, array: int, offsets: Iterable[ir.Value | int], kind: ir.Type) -> ir.Value:
+        words = [INDEX(offset) if isinstance(offset, int) else offset for offset in offsets]
+        return pointer_into(self._context, self._builder, *self._arguments[array], words, kind)
 
     def total(self) -> ir.Value:
         return cgutils.alloca_once_value(self._builder, VECTOR(None))

@@ -111,7 +111,7 @@ def _judge_all(
             _log.info("Playing %s.", trial.name)
             try:
                 trial.result = judge(trial.run, _tests(trial, episodes), rom)
-            except (InputError, RuntimeError) as error:
+            except InputError as error:
                 subject.notes.append(f"{trial.name} could not be played: {error}")
 
 

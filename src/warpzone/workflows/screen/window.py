@@ -1,7 +1,7 @@
 """A window that shows pictures at a game's speed, and listens to the player."""
 
 import os
-import signal
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -13,6 +13,7 @@ from warpzone.errors import InputError
 from warpzone.workflows.screen.inputs import Inputs
 from warpzone.workflows.screen.pacer import Pacer
 from warpzone.workflows.screen.scene import Picture
+from warpzone.workflows.signals import stop_requests
 
 _TALLEST_ENLARGEMENT = 720
 _UNSEEN_DRIVERS = ("offscreen", "dummy")
@@ -36,7 +37,9 @@ def require_display(advice: str) -> None:
 
 
 class Window:
-    def __init__(self, title: str, size: tuple[int, int], fps: float) -> None:
+    def __init__(
+        self, title: str, size: tuple[int, int], fps: float, stop: threading.Event
+    ) -> None:
         scale = max(1, _TALLEST_ENLARGEMENT // size[1])
         pygame.display.set_caption(title)
         pygame.display.set_mode((size[0] * scale, size[1] * scale), pygame.RESIZABLE)
@@ -44,12 +47,14 @@ class Window:
         controller.init()
         self.inputs = Inputs()
         self._font = pygame.Font(None, 28)
-        self._pacer = Pacer(fps)
+        self._pacer, self._stop = Pacer(fps), stop
 
     def show(self, picture: Picture, notice: Sequence[str] = ()) -> None:
         """Spend one frame's time on `picture`, under some lines of text."""
         if self._pacer.wait_for_frame():
             self._draw(picture(), notice)
+        if self._stop.is_set():
+            raise WindowClosed
         for event in pygame.event.get():
             is_escape = event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
             if event.type == pygame.QUIT or is_escape:
@@ -78,12 +83,7 @@ def open_window(title: str, size: tuple[int, int], fps: float) -> Iterator[Windo
     """Closing the window ends the `with` block quietly, at its next call of `show`."""
     with ExitStack() as stack:
         stack.callback(pygame.display.quit)
-        window = Window(title, size, fps)
         # A KeyboardInterrupt could strike while a finished episode is being saved.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            previous = signal.signal(
-                number, lambda *_: pygame.event.post(pygame.Event(pygame.QUIT))
-            )
-            stack.callback(signal.signal, number, previous)
+        window = Window(title, size, fps, stack.enter_context(stop_requests()))
         stack.enter_context(suppress(WindowClosed))
         yield window

@@ -1,16 +1,16 @@
 """One run of a study: train it or go on with it, and then judge it."""
 
 import copy
-import shutil
 import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from warpzone.errors import InputError
-from warpzone.runs.folder import Run, to_yaml
+from warpzone.errors import EXPLAINED
+from warpzone.runs.folder import Run
 from warpzone.runs.result import write_result
+from warpzone.runs.yaml_files import to_yaml
 from warpzone.workflows.reports.judge import judge
 from warpzone.workflows.train import resume, train
 
@@ -60,7 +60,7 @@ def attempt(
         rom = job.config["env"].get("rom")
         _train(job, run, rom, on_report)
         write_result(run, judge(run, job.tests, rom))
-    except (InputError, OSError, ArithmeticError) as error:
+    except EXPLAINED as error:
         return str(error)
     except Exception:
         return traceback.format_exc()
@@ -71,9 +71,6 @@ def _train(job: Job, run: Run, rom: str | None, on_report: Callable[[Any], None]
     # The worker of a study that was just killed may still be saving.
     with run.locked(_SECONDS_TO_WAIT_FOR_LOCK):
         has_begun = run.config_file.exists()
-        if not has_begun:  # it may have been killed while it copied its demonstrations
-            shutil.rmtree(run.demos_folder, ignore_errors=True)
-            run.demos_folder.unlink(missing_ok=True)
     if has_begun:
         resume(run, rom=rom, on_report=on_report)
         return

@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 import yaml
 
-from warpzone.runs.folder import Run, to_yaml
+from warpzone.runs.folder import Run
+from warpzone.runs.yaml_files import to_yaml
 from warpzone.storage import replacing
 from warpzone.workflows.studies.job import Job, map_paths
 
-Parcel = dict[str, np.ndarray]
-"""Files' bytes, by relative path. Ray moves arrays without copying them."""
+Parcel = dict[str, np.ndarray | None]
+"""Files' bytes by path, or None once deleted. Ray moves arrays without copying them."""
 
 # A reader, or a study that was killed, must never find a file without those that it relies on.
 _LAST = (
     "config.yaml",
     "metrics.jsonl",
-    "agent.safetensors",
+    "previous-checkpoint.safetensors",
     "checkpoint.safetensors",
+    "agent.safetensors",
     "result.json",
 )
 
@@ -37,15 +39,19 @@ def pack(files: Iterable[Path], base: Path) -> Parcel:
 def unpack(parcel: Parcel, base: Path) -> None:
     def turn(name: str) -> int:
         leaf = PurePosixPath(name).name
-        if leaf == "config.yaml" and name != leaf:  # it says that the stage before it is done
+        # A stage's configuration says that the stage before it is done.
+        if parcel[name] is None or (leaf == "config.yaml" and name != leaf):
             return len(_LAST)
         return _LAST.index(leaf) if leaf in _LAST else -1
 
     for name in sorted(parcel, key=turn):
         if not (base / name).resolve().is_relative_to(base.resolve()):
             raise ValueError(f"{name} is outside {base}")
+        if (contents := parcel[name]) is None:
+            (base / name).unlink(missing_ok=True)
+            continue
         with replacing(base / name) as draft:
-            parcel[name].tofile(draft)
+            contents.tofile(draft)
 
 
 def input_paths(job: Job) -> list[str]:
@@ -87,6 +93,8 @@ class Visit:
         before, self._sent = self._sent, self._stamps()
         changed = [file for file, stamp in self._sent.items() if before.get(file) != stamp]
         parcel = pack(changed, self.run.path)
+        for file in before.keys() - self._sent.keys():
+            parcel[file.relative_to(self.run.path).as_posix()] = None
         for file in (self.run.config_file, self.run.result_file, self.run.agent_file):
             if self._at_home and file in changed:
                 parcel[file.name] = np.frombuffer(self._naming_home(file), np.uint8)

@@ -10,14 +10,15 @@ from pydantic import Field, NonNegativeInt, field_validator
 from warpzone.errors import InputError
 from warpzone.mario.rom import find_rom, read_rom
 from warpzone.report.variants import MAX_RUNS
-from warpzone.runs.folder import Run, read_config
+from warpzone.runs.folder import Run
 from warpzone.runs.study import slug
+from warpzone.runs.yaml_files import read_config
 from warpzone.settings import Settings
-from warpzone.workflows.config import preset_files, read_recipe, with_changes
+from warpzone.workflows.config import with_changes
 from warpzone.workflows.evaluate import MAX_EPISODES
 from warpzone.workflows.games import MARIO, env_overrides, game_of
+from warpzone.workflows.recipes import in_other_env, preset_files, read_recipe
 from warpzone.workflows.studies.job import Job, map_paths
-from warpzone.workflows.train import in_other_env
 
 _BUILT_IN = Path(__file__).parents[2] / "studies"
 
@@ -83,7 +84,7 @@ def read_study(file: Path, seeds: int | Sequence[int] | None = None) -> Study:
 
 
 def _variant_names(file: Path) -> list[str]:
-    """As they were written. YAML would drop a repeated one, and read `off` or `0.10` as values."""
+    """As they were written. YAML would read `off` or `0.10` as values."""
     root: Any = yaml.compose(file.read_bytes(), yaml.SafeLoader)
     sections = {key.value: value.value for key, value in root.value}
     folders: dict[str, str] = {}

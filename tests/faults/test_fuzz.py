@@ -1,0 +1,187 @@
+"""Every reader, on harmed copies of a good file: it works, or says in one line what is wrong."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import warpzone
+from tests.faults.mutations import (
+    harm_archive,
+    harm_bytes,
+    harm_json,
+    harm_json_lines,
+    harm_yaml,
+    pick,
+)
+from tests.kart.test_track_file import as_text
+from tests.outside import rom_path, shared_file
+from tests.workflows.test_resume import KART, MARIO, SMALL_REPLAY, Killed, after_reports, kill
+from warpzone.demos.store import load_demonstrations
+from warpzone.errors import InputError
+from warpzone.formats.fm2 import Movie, read_movie, write_movie
+from warpzone.formats.minari_dataset import write_dataset
+from warpzone.formats.unity_demo import read_unity_demo
+from warpzone.learners.optimiser import Diverged
+from warpzone.mario.rom import read_rom
+from warpzone.report.page import lay_out
+from warpzone.report.variants import read_subject
+from warpzone.workflows.demonstrate import summarise
+from warpzone.workflows.exchange import import_demonstrations
+from warpzone.workflows.recipes import configured, read_recipe
+from warpzone.workflows.studies.plan import find_study, plan_jobs, read_study
+
+SAMPLES = Path(__file__).parents[1] / "released"
+SMALL = {"hidden": [16], "validation": None}
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@pytest.fixture
+def fuzz(tmp_path, length):
+    """`use` gets a fresh copy of the folder `good`, in which one of some files has been harmed."""
+
+    def fuzz(harms_by_name, use, cases):
+        faults, refusals = {}, 0
+        for seed in range(length(cases, 100 * cases)):
+            rng, copy = np.random.default_rng(seed), tmp_path / "copy"
+            shutil.rmtree(copy, ignore_errors=True)
+            shutil.copytree(tmp_path / "good", copy)
+            name, harms = pick(rng, list(harms_by_name.items()))
+            pick(rng, harms)(next(copy.glob(name)), rng)
+            try:
+                use(copy)
+            except (InputError, Diverged, Killed):
+                refusals += 1
+            except Exception as error:
+                place = pytest.ExceptionInfo.from_current().traceback[-1]
+                faults.setdefault((place.path, place.lineno), f"seed {seed}: {error!r:.200}")
+        assert not faults
+        assert refusals
+
+    return fuzz
+
+
+@pytest.fixture
+def good(tmp_path):
+    (tmp_path / "good").mkdir()
+    return tmp_path / "good"
+
+
+def test_roms(fuzz, good):
+    shutil.copy(rom_path(), good / "game")
+    fuzz({"game": [harm_bytes]}, lambda folder: read_rom(folder / "game"), 50)
+
+
+def test_movies(fuzz, good):
+    write_movie(good / "plain", Movie("00" * 16, True, np.arange(40, dtype=np.uint8), {3: 1}))
+    for method in (zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+        with zipfile.ZipFile(good / f"zip{method}", "w", method) as archive:
+            archive.write(good / "plain", "a.fm2")
+    harms = {file.name: [harm_bytes] for file in sorted(good.iterdir())}
+    fuzz(harms, lambda folder: [read_movie(folder / name) for name in harms], 50)
+
+
+def test_tracks(fuzz, good):
+    def drive(folder):
+        env = gym.make_vec("warpzone/Kart-v0", 2, track=folder / "track")
+        env.reset(seed=0)
+        assert np.isfinite(env.step(np.ones((2, 4), int))[0]).all()
+
+    (good / "track").write_text(as_text())
+    fuzz({"track": [harm_bytes]}, drive, 50)
+
+
+@pytest.mark.parametrize("run", ["kart-run", "dqn-run"])
+def test_configurations(run, fuzz, good):
+    def train(folder):
+        stop = after_reports(2, kill)
+        warpzone.train(folder / "config.yaml", out=folder / "run", steps=64, on_report=stop)
+
+    shutil.copy(SAMPLES / "1" / run / "config.yaml", good)
+    fuzz({"config.yaml": [harm_bytes, harm_yaml, harm_yaml]}, train, 10)
+
+
+def test_unitys_configurations(fuzz, good):
+    shutil.copy(shared_file("mlagents/Crawler.yaml"), good / "unity")
+    fuzz({"unity": [harm_bytes, harm_yaml]}, lambda f: configured("", read_recipe(f / "unity")), 30)
+
+
+def test_studies(fuzz, good):
+    shutil.copy(find_study("kart-ablation"), good / "study")
+    fuzz({"study": [harm_bytes, harm_yaml]}, lambda f: plan_jobs(read_study(f / "study"), f), 10)
+
+
+def test_demonstrations(fuzz, good):
+    def clone(folder):
+        summarise(load_demonstrations(folder))
+        warpzone.train("bc", demos=folder, out=folder / "run", set={"bc.epochs": 1, "hidden": [16]})
+
+    shutil.copytree(SAMPLES / "1/kart-run/demos", good, dirs_exist_ok=True)
+    fuzz({"*": [harm_bytes, harm_archive, harm_archive]}, clone, 20)
+
+
+def test_unitys_demonstrations(fuzz, good):
+    shutil.copy(shared_file("mlagents/test4.demo"), good / "demo")
+    fuzz({"demo": [harm_bytes]}, lambda folder: read_unity_demo(folder / "demo"), 20)
+
+
+def test_minari_datasets(fuzz, good):
+    write_dataset(good / "set-v0", load_demonstrations(SAMPLES / "1/kart-run/demos").episodes)
+    harms = {"**/metadata.json": [harm_bytes, harm_json], "**/*.hdf5": [harm_bytes]}
+    fuzz(harms, lambda folder: import_demonstrations([folder / "set-v0"], folder / "out"), 20)
+
+
+@pytest.mark.parametrize("run", ["kart-run", "dqn-run"])
+def test_agents(run, fuzz, good):
+    def act(folder):
+        agent = warpzone.load(folder)
+        env = agent.make_env(2)
+        env.step(agent.predict(env.reset(seed=0)[0])[0])
+
+    shutil.copy(SAMPLES / "1" / run / "agent.safetensors", good)
+    fuzz({"*": [harm_bytes, harm_archive, harm_archive]}, act, 30)
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [
+        ("kart", KART | {"track": "meadow", "overlap": True}),
+        pytest.param(
+            "mario-ddqn",
+            MARIO | SMALL_REPLAY | {"steps_per_update": 8, "replay_steps": 100},
+            marks=pytest.mark.needs_rom,
+        ),
+    ],
+)
+def test_checkpoints(preset, changes, fuzz, good):
+    warpzone.train(preset, out=good, steps=256, set=changes | SMALL)
+    harms = {"checkpoint.*": [harm_bytes, *[harm_archive] * 9]}
+    fuzz(harms, lambda run: warpzone.resume(run, steps=264, on_report=after_reports(2, kill)), 10)
+
+
+@pytest.mark.needs_rom
+def test_snapshots(fuzz, good):
+    def play(folder):
+        env.reset(options={"snapshot": folder / "here"})
+        for action in range(5):
+            env.step(action)
+        env.unwrapped.simulation.surroundings()
+
+    env = gym.make("warpzone/Mario-v0")
+    env.reset(seed=0)
+    env.unwrapped.snapshot().save(good / "here")
+    fuzz({"here": [harm_bytes, *[harm_archive] * 9]}, play, 20)
+
+
+def test_what_reports_read(fuzz, good):
+    shutil.copytree(SAMPLES / "1/study", good, dirs_exist_ok=True)
+    harms = {
+        "contents.yaml": [harm_bytes, harm_yaml],
+        "**/config.yaml": [harm_bytes, harm_yaml],
+        "**/metrics.jsonl": [harm_bytes, harm_json_lines],
+        "**/result.json": [harm_bytes, harm_json, harm_json],
+    }
+    fuzz(harms, lambda folder: lay_out(read_subject([folder]), {}, {}), 20)

@@ -1,0 +1,4 @@
+format: 1
+name: sample
+description: A sample
+variants: [tiny]
