@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-install setup
+.PHONY: demo test test-install endurance setup
 
 demo: $(READY)
 	$(BIN)/warpzone train mario --minutes 4.75 --out $(DEMO)
@@ -21,6 +21,11 @@ test: $(READY)
 # Downloads every dependency for each Python: several GB.
 test-install: $(READY)
 	INSTALL_PYTHONS="$(INSTALL_PYTHONS)" $(BIN)/pytest tests/install
+
+# Kills, fuzzing and random play at full length, and then every test with bounds checking on.
+endurance: $(READY)
+	$(BIN)/pytest tests/faults --endurance
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -W error::pytest.PytestUnraisableExceptionWarning
 
 setup: $(READY)
 

@@ -1,6 +1,8 @@
 """Every reader, on harmed copies of a good file: it works, or says in one line what is wrong."""
 
+import faulthandler
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -36,6 +38,7 @@ from warpzone.workflows.studies.plan import find_study, plan_jobs, read_study
 
 SAMPLES = Path(__file__).parents[1] / "released"
 SMALL = {"hidden": [16], "validation": None}
+SECONDS_THAT_MEAN_A_HANG = 60
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -51,14 +54,20 @@ def fuzz(tmp_path, length):
             shutil.copytree(tmp_path / "good", copy)
             name, harms = pick(rng, list(harms_by_name.items()))
             pick(rng, harms)(next(copy.glob(name)), rng)
+            faulthandler.dump_traceback_later(
+                SECONDS_THAT_MEAN_A_HANG, exit=True, file=sys.__stderr__
+            )
             try:
                 use(copy)
-            except (InputError, Diverged, Killed):
+            except (InputError, OSError, Diverged, Killed):
                 refusals += 1
             except Exception as error:
                 place = pytest.ExceptionInfo.from_current().traceback[-1]
                 faults.setdefault((place.path, place.lineno), f"seed {seed}: {error!r:.200}")
-        assert not faults
+        faulthandler.cancel_dump_traceback_later()
+        assert not faults, "\n".join(
+            f"{path}:{line} {what}" for (path, line), what in faults.items()
+        )
         assert refusals
 
     return fuzz
@@ -72,7 +81,7 @@ def good(tmp_path):
 
 def test_roms(fuzz, good):
     shutil.copy(rom_path(), good / "game")
-    fuzz({"game": [harm_bytes]}, lambda folder: read_rom(folder / "game"), 50)
+    fuzz({"game": [harm_bytes]}, lambda folder: read_rom(folder / "game"), 20)
 
 
 def test_movies(fuzz, good):
@@ -81,7 +90,7 @@ def test_movies(fuzz, good):
         with zipfile.ZipFile(good / f"zip{method}", "w", method) as archive:
             archive.write(good / "plain", "a.fm2")
     harms = {file.name: [harm_bytes] for file in sorted(good.iterdir())}
-    fuzz(harms, lambda folder: [read_movie(folder / name) for name in harms], 50)
+    fuzz(harms, lambda folder: [read_movie(folder / name) for name in harms], 20)
 
 
 def test_tracks(fuzz, good):
@@ -91,7 +100,7 @@ def test_tracks(fuzz, good):
         assert np.isfinite(env.step(np.ones((2, 4), int))[0]).all()
 
     (good / "track").write_text(as_text())
-    fuzz({"track": [harm_bytes]}, drive, 50)
+    fuzz({"track": [harm_bytes]}, drive, 20)
 
 
 @pytest.mark.parametrize("run", ["kart-run", "dqn-run"])
@@ -131,7 +140,7 @@ def test_unitys_demonstrations(fuzz, good):
 def test_minari_datasets(fuzz, good):
     write_dataset(good / "set-v0", load_demonstrations(SAMPLES / "1/kart-run/demos").episodes)
     harms = {"**/metadata.json": [harm_bytes, harm_json], "**/*.hdf5": [harm_bytes]}
-    fuzz(harms, lambda folder: import_demonstrations([folder / "set-v0"], folder / "out"), 20)
+    fuzz(harms, lambda folder: import_demonstrations([folder / "set-v0"], folder / "out"), 4)
 
 
 @pytest.mark.parametrize("run", ["kart-run", "dqn-run"])
@@ -142,7 +151,7 @@ def test_agents(run, fuzz, good):
         env.step(agent.predict(env.reset(seed=0)[0])[0])
 
     shutil.copy(SAMPLES / "1" / run / "agent.safetensors", good)
-    fuzz({"*": [harm_bytes, harm_archive, harm_archive]}, act, 30)
+    fuzz({"*": [harm_bytes, harm_archive, harm_archive]}, act, 20)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 
 import gymnasium as gym
+import h5py
 import minari
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from minari.data_collector import EpisodeBuffer
 from tests.outside import shared_file
 from tests.workflows.command import needs_rom, warpzone
 from warpzone.demos.store import load_demonstrations
+from warpzone.formats import hdf5_check
 from warpzone.workflows.agents import load_agent
 from warpzone.workflows.demonstrate import make_demonstrations
 from warpzone.workflows.games import KART, MARIO
@@ -187,3 +189,19 @@ def test_a_dataset_cannot_have_its_own_code_run(tmp_path, store):
     file.write_text(json.dumps(metadata | {"env_spec": spec.to_json()}))
     assert "does not state" in refusal()
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_that_hangs_the_hdf5_library_or_names_another_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(hdf5_check, "_SECONDS_FOR_AN_ITEM", 2)
+    make_demonstrations("random", tmp_path / "demos", 1, env_id="CartPole-v1")
+    succeed("demos", "export", "demos", "--out", "set-v0")
+    file = tmp_path / "set-v0/data/main_data.hdf5"
+    sound = file.read_bytes()
+    heap = sound.index(b"GCOL") + 16  # an object of no size there is read for ever
+    file.write_bytes(sound[:heap] + bytes(16) + sound[heap + 16 :])
+    assert "main_data.hdf5 is unreadable" in warpzone("demos", "import", "set-v0", "--out", "a").err
+
+    file.write_bytes(sound)
+    with h5py.File(file, "r+") as opened:
+        opened.create_dataset("more", (4,), "u1", external=[("mine.txt", 0, 4)])
+    assert "kept in another file" in warpzone("demos", "import", "set-v0", "--out", "a").err

@@ -47,13 +47,14 @@ def needed_for(requirements):
 
 
 class User:
-    """Someone with a new virtual environment, and nothing compiled yet."""
+    """Someone with a new virtual environment. With PYTHONS, nothing is compiled yet either."""
 
     def __init__(self, python, home):
         self.home, self.python = home, home / "venv/bin/python"
         hidden = ("PYTHONPATH", "WARPZONE_ROM")
         environment = {name: value for name, value in os.environ.items() if name not in hidden}
-        self.options = {"cwd": home, "env": environment | {"WARPZONE_CACHE": str(home / "cache")}}
+        cache = {"WARPZONE_CACHE": str(home / "cache")} if PYTHONS else {}
+        self.options = {"cwd": home, "env": environment | cache}
         run(python, "-m", "venv", home / "venv", *([] if PYTHONS else ["--without-pip"]))
         if not PYTHONS:
             self.borrow(needed_for(["pip", *PROJECT["dependencies"]]))

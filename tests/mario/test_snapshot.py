@@ -88,3 +88,12 @@ def test_damaged_files_are_refused(jumping, tmp_path):
 def test_bad_reset_options(options, reason):
     with pytest.raises(InputError, match=reason):
         make().reset(options=options)
+
+
+@pytest.mark.parametrize("name", ["cycle", "frame_start_dot"])
+@pytest.mark.parametrize("value", [-(2**63), 2**49, 2**63 - 1])
+def test_a_game_whose_clocks_were_doctored_plays_on(jumping, name, value):
+    jumping.env.simulation.states["console"][name] = value
+    x = jumping.info["x_pos"]
+    jumping.press(RUN)
+    assert jumping.info["x_pos"] > x

@@ -1,4 +1,4 @@
-"""What a released version stored still opens whole. Folder `1` holds format version 1."""
+"""What a released version stored still opens whole. Folder `N` holds format version N."""
 
 import json
 import shutil
@@ -15,7 +15,9 @@ from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.mario.rules import GAME
 from warpzone.mario.snapshot import Snapshot
-from warpzone.runs.checkpoints import CHECKPOINT
+from warpzone.report.variants import read_subject
+from warpzone.runs.checkpoints import CHECKPOINT, PART, Checkpoints
+from warpzone.runs.folder import Run
 
 SAMPLES = Path(__file__).parent / "1"
 
@@ -27,13 +29,26 @@ def test_an_agent_values_an_observation_as_it_did(run, value):
     assert agent.value(obs) == pytest.approx([value], abs=1e-6)
 
 
-@pytest.mark.parametrize(("name", "steps"), [("kart-run", 128), ("dqn-run", 200)])
+@pytest.mark.parametrize(
+    ("name", "steps"), [("1/kart-run", 128), ("1/dqn-run", 200), ("2/dqn-run", 200)]
+)
 def test_a_run_goes_on_and_keeps_its_metrics(name, steps, tmp_path):
-    folder = shutil.copytree(SAMPLES / name, tmp_path / name)
+    folder = shutil.copytree(SAMPLES.parent / name, tmp_path / name)
     earlier = (folder / "metrics.jsonl").read_text()
     run = warpzone.resume(folder, steps=2 * steps)
     assert run.metrics_file.read_text().startswith(earlier)
     assert run.metrics()[-1]["steps"] == 2 * steps
+
+
+def test_a_replay_in_parts_has_its_frames():
+    frames = Checkpoints(Run(SAMPLES.parent / "2/dqn-run")).load()["learner"]["replay"]["frames"]
+    assert frames.view(np.float32).any(axis=1).sum() >= 200
+
+
+def test_a_study_has_its_variants_and_results():
+    (variant,) = read_subject([SAMPLES / "study"]).variants
+    verdict = variant.trials[0].result.verdicts["short"]
+    assert (variant.name, verdict.places["meadow"]["episodes"]) == ("tiny", 1)
 
 
 def test_a_demonstration_replays():
@@ -69,6 +84,7 @@ def test_games_of_mario_that_were_saved_with_fewer_fields_go_on(tmp_path):
         ("kart-run/checkpoint.safetensors", CHECKPOINT.load),
         ("kart-run/demos/*", load_demonstrations),
         ("blank.snapshot", Snapshot.load),
+        ("../2/dqn-run/replay/000000000000-*", PART.load),
     ],
 )
 def test_a_newer_version_is_refused(sample, load, tmp_path):
@@ -86,3 +102,11 @@ def test_a_newer_run_is_refused(tmp_path):
     (tmp_path / "config.yaml").write_text("format: 99")
     with pytest.raises(InputError, match="format version 99"):
         warpzone.resume(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["contents.yaml", "runs/tiny/seed-0/result.json"])
+def test_a_newer_study_is_refused(name, tmp_path):
+    file = shutil.copytree(SAMPLES / "study", tmp_path / "study") / name
+    file.write_text(file.read_text().replace(": 1", ": 99", 1))
+    with pytest.raises(InputError, match="format version 99"):
+        read_subject([tmp_path / "study"])

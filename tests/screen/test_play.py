@@ -15,6 +15,7 @@ from warpzone.workflows.agents import load_agent
 from warpzone.workflows.games import KART, MARIO
 from warpzone.workflows.play import play, settings_that_fit
 from warpzone.workflows.recipes import read_recipe
+from warpzone.workflows.screen.mario_scene import MarioScene
 from warpzone.workflows.screen.pacer import Pacer
 
 ONE_SECOND = {"race_seconds": 1}
@@ -88,6 +89,20 @@ def test_a_mario_recording_fits_the_default_environment_and_replays(sit, tmp_pat
     assert episode.actions[:5].tolist() == [1, 1, 1, 2, 1]
     assert (episode.source, episode.terminated) == ("person", True)
     assert episode.replays_in(env)
+
+
+def test_quitting_a_full_game_keeps_it_once_a_level_is_cleared(sit, tmp_path, monkeypatch):
+    step = MarioScene.step
+
+    def step_in_the_second_level(scene, action):
+        *rest, info = step(scene, action)
+        return *rest, info | {"levels_cleared": 1}
+
+    monkeypatch.setattr(MarioScene, "step", step_in_the_second_level)
+    sit(MARIO, {"full_game": True}, {1: hold(pg.K_RIGHT), 30: tap(pg.K_ESCAPE)}, tmp_path)
+    (episode,) = load_demonstrations(tmp_path).episodes
+    assert (episode.terminated, episode.truncated) == (False, True)
+    assert episode.replays_in(gym.make(MARIO, full_game=True))
 
 
 def test_a_recording_for_a_preset_fits_it(sit, tmp_path):

@@ -17,6 +17,7 @@ from warpzone.workflows.intervals import mean_interval, share_interval
 from warpzone.workflows.recipes import preset_files, read_recipe
 
 TINY_KART = ["--steps", 256, "--track", "meadow", "--set", "num_envs=8"]
+SMALL = ["kart", "--track", "meadow", "--set"]
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,20 @@ def test_an_existing_run_is_never_overwritten(kart_run, tmp_path, monkeypatch):
         (["kart", "--env", "os:Nothing-v0"], "no Gymnasium environment"),
         (["kart", "--env", "FrozenLake-v1"], "observations must be a Box"),
         (["kart", "--env", "CartPole-v1", "--set", "env.wheels=3"], "wheels"),
+        (["kart", "--env", "GymV26Environment-v0"], "no Gymnasium environment"),
+        (["kart", "--env", "CartPole-v1", "--set", "env.wrappers=[]"], "wrappers is not a setting"),
+        ([*SMALL, "hidden=[8192,8192,8192,8192]"], "limit of 200,000,000 weights"),
+        ([*SMALL, "rollout_steps=1e9"], "a rollout of 1,000,000,000 steps needs"),
+        (
+            [
+                "kart",
+                "--set",
+                "track=[generated,generated,generated]",
+                "--set",
+                "generated_tracks=4000",
+            ],
+            "12,000 tracks",
+        ),
         (["kart", "--from", "kart-scripted"], "no weights"),
         (["kart", "--demos", "somewhere"], "nothing here learns from --demos"),
         (["kart-imitation", "--demos", "somewhere"], "somewhere"),
@@ -111,6 +126,32 @@ def test_a_file_can_extend_a_preset(tmp_path):
     assert mine.ppo.network.activation == "swish"
     (tmp_path / "mine.yaml").write_text("extends: mine.yaml")
     assert "not a preset" in warpzone("train", tmp_path / "mine.yaml").err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ppo: {gamma: 0.9}\nppo: {epochs: 2}", "mine.yaml, line 3: 'ppo' is given twice"),
+        ("ppo: {gamma: 2}", "mine.yaml: ppo.gamma: Input should be less than or equal to 1"),
+        ("seed: !!python/object/apply:os.getpid []", "mine.yaml is not valid YAML"),
+        (
+            "k0: &k0 {a: 1}\n"
+            + "".join(f"k{n + 1}: &k{n + 1} {{<<: [*k{n}, *k{n}, *k{n}]}}\n" for n in range(14)),
+            "mine.yaml is over the limit",
+        ),
+    ],
+)
+def test_a_fault_in_a_file_names_it(text, cause, tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"extends: kart\n{text}")
+    assert cause in warpzone("train", tmp_path / "mine.yaml", "--out", tmp_path / "run").err
+
+
+def test_a_file_as_an_editor_saves_it(tmp_path):
+    text = "# Mine\r\n\r\nextends: kart\r\nsteps: 1e6\r\nppo: {optimiser: {rate: 1e-3}}\r\n"
+    for encoding in ("utf-8-sig", "utf-16"):
+        (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
+        mine = Config.parse(read_recipe(tmp_path / "mine.yaml"))
+        assert (mine.steps, mine.ppo.optimiser.rate.end) == (1_000_000, 0.001)
 
 
 def test_the_classic_presets_are_the_papers():
@@ -166,6 +207,8 @@ def test_damaged_and_newer_agents_are_refused(kart_run, tmp_path):
     file = tmp_path / "agent.safetensors"
     file.write_bytes((kart_run / "agent.safetensors").read_bytes()[:-9])
     assert "is damaged" in warpzone("eval", file).err
+    file.write_bytes(file.read_bytes() + bytes(9))
+    assert "do not match their checksum" in warpzone("eval", file).err
     Archive("agent", version=2).save(file, {})
     assert "format version 2" in warpzone("eval", file).err
     assert "not agent" in warpzone("eval", kart_run / "checkpoint.safetensors").err

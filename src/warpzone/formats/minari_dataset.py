@@ -20,6 +20,7 @@ from warpzone.demos.episode import MAX_FRAME_BYTES, Episode
 from warpzone.demos.recorder import imported_episode
 from warpzone.errors import UNREADABLE, InputError
 from warpzone.extras import needs_extra
+from warpzone.formats.hdf5_check import hdf5_fault
 from warpzone.storage import DRAFT
 
 with needs_extra("minari"):
@@ -137,6 +138,9 @@ def _episodes(data: Path, env_id: str | None, settings: Mapping[str, Any]) -> It
     # Minari would find missing spaces by running whatever code the dataset names.
     if not {"observation_space", "action_space"} <= metadata.keys():
         raise InputError("its metadata does not state its observation and action spaces")
+    for file in data.glob("*.hdf5"):
+        if fault := hdf5_fault(file, MAX_FRAME_BYTES):
+            raise InputError(f"{file.name} is unreadable: {fault}")
     dataset = minari.MinariDataset(data)
     observations, actions = dataset.observation_space, dataset.action_space
     if isinstance(actions, gym.spaces.Discrete):

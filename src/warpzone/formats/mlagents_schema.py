@@ -7,7 +7,9 @@ from pydantic import BeforeValidator, Field
 from warpzone.settings import Settings
 
 # YAML reads 1.0e7 as text.
-Whole = Annotated[int, BeforeValidator(lambda x: float(x) if isinstance(x, str) else x)]
+Whole = Annotated[
+    int, Field(lt=2**63), BeforeValidator(lambda x: float(x) if isinstance(x, str) else x)
+]
 Count = Annotated[Whole, Field(ge=1)]
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]

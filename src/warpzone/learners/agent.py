@@ -45,7 +45,13 @@ class Agent:
         self._rng = np.random.default_rng(seed)
 
     def make_env(self, num_envs: int = 1, **overrides: Any) -> VectorEnv[Any, Any, Any]:
-        return make_vector_env(self.env_id, num_envs, self.env_settings | overrides)
+        env = make_vector_env(self.env_id, num_envs, self.env_settings | overrides)
+        if not overrides and env.single_action_space != self.action_space:
+            raise InputError(
+                f"{self.source} has the actions {self.action_space}, "
+                f"but {self.env_id} takes {env.single_action_space}"
+            )
+        return env
 
     @torch.no_grad()
     def predict(

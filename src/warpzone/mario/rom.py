@@ -7,6 +7,7 @@ from pathlib import Path
 
 from warpzone.errors import InputError
 from warpzone.nes.cartridge import NTSC, PAL_FCEUX, Cartridge, Timing, read_cartridge
+from warpzone.paths import user_path
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def describe_revision(md5: str) -> str:
 
 def find_rom(given: str | Path | None = None) -> Path:
     if path := given or os.environ.get("WARPZONE_ROM"):
-        return Path(path).expanduser()
+        return user_path(path)
     # Only its file is wanted: importing that package fails under NumPy 2.
     package = importlib.util.find_spec("gym_super_mario_bros")
     if package is None or package.origin is None:

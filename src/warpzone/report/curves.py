@@ -1,6 +1,5 @@
 """Learning curves, against steps and against time."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -36,6 +35,7 @@ _AXES = {"steps": "Steps", "minutes": "Minutes"}
 _NOT_CURVES = {"event", "steps", "seconds", "episodes", "bc_epoch"}
 _MOST_OTHER_CHARTS = 60
 _HEIGHT = 270
+_LARGEST = 1e300  # which leaves out what is not finite too
 
 
 def curve_charts(variants: Sequence[Variant]) -> tuple[list[Chart], list[Chart]]:
@@ -62,7 +62,7 @@ def _series(trial: Trial) -> dict[Metric, np.ndarray]:
     points = defaultdict(list)
     for line in trial.metrics:
         for key, value in line.items():
-            if key not in _NOT_CURVES and isinstance(value, int | float) and math.isfinite(value):
+            if key not in _NOT_CURVES and isinstance(value, int | float) and abs(value) < _LARGEST:
                 points[line["event"], key].append((line["steps"], line["seconds"] / 60, value))
     return {metric: np.array(rows, float).T for metric, rows in points.items()}
 

@@ -55,4 +55,6 @@ def _text(value: Any) -> str:
         return "on"
     if isinstance(value, list):
         return ", ".join(str(v) if isinstance(v, list | dict) else _text(v) for v in value)
-    return f"{value:,.12g}" if isinstance(value, int | float) else str(value)
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:,.12g}"
+    return str(value)

@@ -1,7 +1,9 @@
 """What a run's agent did when it was judged. A study keeps this in each run's result.json."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
 
 from warpzone.errors import InputError
 from warpzone.runs.folder import Run
@@ -38,6 +40,12 @@ class Drive(Settings):
     wall_hits: list[int]
     seconds: float | None
     """None if it did not finish."""
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if not (self.left_edge and self.right_edge and 0 < len(self.line) == len(self.speeds)):
+            raise ValueError("a drive needs two edges, and a speed for each place")
+        return self
 
 
 class Verdict(Settings):

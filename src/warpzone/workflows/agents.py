@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from warpzone.errors import InputError
+from warpzone.paths import user_path
 from warpzone.runs.folder import Run
 from warpzone.workflows.games import KART, game_of, playing_settings
 
@@ -52,7 +53,7 @@ class ScriptedPlayer:
 
 def load_agent(name: str | os.PathLike[str]) -> Player:
     """A run folder or an agent file comes before a shipped agent of the same name."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.safetensors"))}
     if Run(path).agent_file.is_file():
         file, source = Run(path).agent_file, f"the run {path}"

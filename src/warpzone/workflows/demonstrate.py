@@ -16,7 +16,7 @@ from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
 from warpzone.workflows.agents import SCRIPTED, load_agent
-from warpzone.workflows.episodes import episode_steps
+from warpzone.workflows.episodes import check_episodes, episode_steps
 from warpzone.workflows.games import KART, game_of
 
 RANDOM = "random"
@@ -72,10 +72,7 @@ def load_demonstrator(
 def demonstrate(
     demonstrator: Demonstrator, out: Path, episodes: int, seed: int, overrides: Mapping[str, Any]
 ) -> Demonstrations:
-    if episodes < 1 or seed < 0:
-        raise InputError(
-            f"episodes must be 1 or more and the seed 0 or more, not {episodes}, {seed}"
-        )
+    check_episodes(episodes, seed)
     env = _checked_env(demonstrator, min(episodes, _MAX_ENVS), overrides)
     settings = {**demonstrator.env_settings, **overrides}
     spaces = env.single_observation_space, env.single_action_space

@@ -9,6 +9,7 @@ from warpzone.errors import InputError
 from warpzone.workflows.agents import Player
 
 TRAINING, VALIDATION, EVALUATION = range(3)
+MAX_EPISODES = 100_000
 _MOST_AT_ONCE = 128
 _MOST_STEPS = 1_000_000
 
@@ -17,6 +18,13 @@ def stream_seed(purpose: int, *numbers: int) -> int:
     """A seed that no other purpose arrives at, so that no result is measured on a training seed."""
     drawn = np.random.SeedSequence(numbers).generate_state(1, np.uint64)[0]
     return (purpose << 60) + (int(drawn) >> 5)
+
+
+def check_episodes(count: int, seed: int) -> None:
+    if not 1 <= count <= MAX_EPISODES:
+        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {count}")
+    if seed < 0:
+        raise InputError(f"the seed must not be negative, as {seed} is")
 
 
 def episode_steps(env_id: str) -> Iterator[int]:

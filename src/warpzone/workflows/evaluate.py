@@ -9,11 +9,10 @@ import numpy as np
 
 from warpzone.errors import InputError
 from warpzone.workflows.agents import Player, load_agent
-from warpzone.workflows.episodes import EVALUATION, play_episodes, stream_seed
+from warpzone.workflows.episodes import EVALUATION, check_episodes, play_episodes, stream_seed
 from warpzone.workflows.games import KART, MARIO, env_overrides, game_of
 from warpzone.workflows.intervals import mean_interval, share_interval
 
-MAX_EPISODES = 100_000
 Result = dict[str, Any]
 Play = Callable[..., dict[str, np.ndarray]]
 
@@ -32,10 +31,7 @@ def evaluate(
     """The result by level or by track, with 95% intervals, as `warpzone eval --json` prints it."""
     player = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
     count = (10 if player.env_id == KART else 100) if episodes is None else episodes
-    if not 1 <= count <= MAX_EPISODES:
-        raise InputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {count}")
-    if seed < 0:
-        raise InputError(f"the seed must not be negative, as {seed} is")
+    check_episodes(count, seed)
     overrides = env_overrides(player.env_id, levels, full_game, tracks, rom)
     overrides |= game_of(player.env_id).measuring
     if track_scale is not None:

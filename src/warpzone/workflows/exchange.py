@@ -11,6 +11,7 @@ from warpzone.demos.episode import Episode
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
 from warpzone.formats.fm2 import write_movie
+from warpzone.paths import user_path
 from warpzone.workflows.games import MARIO
 from warpzone.workflows.recipes import environment_of
 
@@ -85,7 +86,7 @@ def export_movie(demos: Path, out: Path, number: int | None, rom: Path | None = 
 
 def _find(source: str | Path) -> list[tuple[str, Path]]:
     """The kind and the path of each thing that `source` stands for."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.exists() and re.search(r"-v\d+$", path.name) and not path.is_absolute():
         from warpzone.formats.minari_dataset import local_folder
 

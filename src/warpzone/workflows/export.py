@@ -9,6 +9,7 @@ from gymnasium.spaces import Box
 
 from warpzone.demos.environment import UNITY
 from warpzone.errors import InputError
+from warpzone.paths import user_path
 from warpzone.storage import replacing
 from warpzone.workflows.agents import Player, load_agent
 
@@ -23,7 +24,7 @@ def export(
     agent: str | os.PathLike[str] | Player, out: str | os.PathLike[str], format: str = "onnx"
 ) -> Path:
     """Write `out`, a new file: plain ONNX, or the ONNX that Unity ML-Agents runs."""
-    path = Path(out).expanduser()
+    path = user_path(out)
     if format not in ("onnx", "mlagents"):
         raise InputError(f"the format must be onnx or mlagents, not {format!r}")
     if path.exists():

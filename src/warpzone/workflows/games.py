@@ -9,6 +9,7 @@ from warpzone.errors import InputError
 from warpzone.kart.settings import KartSettings
 from warpzone.mario.levels import parse_levels
 from warpzone.mario.settings import MarioSettings
+from warpzone.paths import user_path
 from warpzone.settings import Settings
 
 MARIO, KART = "warpzone/Mario-v0", "warpzone/Kart-v0"
@@ -77,7 +78,7 @@ def env_overrides(
     if full_game:
         overrides["full_game"] = True
     if rom:
-        overrides["rom"] = str(Path(rom).expanduser().resolve())
+        overrides["rom"] = str(user_path(rom).resolve())
     if tracks:
         names = [tracks] if isinstance(tracks, str | Path) else tracks
         # A run must still find its track when resumed from another folder.

@@ -16,6 +16,7 @@ from warpzone.mario.guide import for_each_level
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.search import Search
 from warpzone.mario.settings import MarioSettings
+from warpzone.paths import user_path
 from warpzone.workflows.games import MARIO, env_overrides
 from warpzone.workflows.movie_export import episode_to_movie
 
@@ -46,7 +47,7 @@ def solve(
         raise InputError(f"a search plays exactly, from a real start, so it takes no {unfit[0]}")
     if seed < 0:
         raise InputError(f"the seed must not be negative, as {seed} is")
-    keep = _keeper(out and Path(out).expanduser(), settings, parsed.full_game)
+    keep = _keeper(out and user_path(out), settings, parsed.full_game)
 
     def win(level: str) -> Episode:
         return _win(

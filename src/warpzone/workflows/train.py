@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from warpzone.any_env import is_registered
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError, Stopped
+from warpzone.paths import user_path
 from warpzone.runs.folder import Run
 from warpzone.workflows import lessons
 from warpzone.workflows.config import Config, with_changes
@@ -72,7 +73,7 @@ def train(
         changes |= _given(seed=seed, device=device, checkpoint_seconds=checkpoint_seconds)
         changes |= _given(demos=demos, start_from=start_from and _whole_path(start_from))
         config = configured(recipe, values, changes | _budget(steps, minutes) | set)
-        run = Run(Path(out).expanduser()) if out else _fresh_run(Path(recipe).stem)
+        run = Run(user_path(out)) if out else _fresh_run(Path(recipe).stem)
         run.check_unused()
         _check_rom(config)
         list(earlier_stages(run, config))  # refuse a bad one before any has begun
@@ -100,7 +101,7 @@ def resume(
 ) -> Run:
     """Go on from the last checkpoint. `steps` or `minutes` is a new total for the whole run."""
     began = time.monotonic()
-    run = Run(Path(path).expanduser())
+    run = Run(user_path(path))
     values, budget = run.config(), _budget(steps, minutes)
     changes = _env_changes(values, rom=rom) | _given(device=device) | budget
     config = configured(run.config_file, values, changes)
@@ -170,7 +171,7 @@ def _budget(steps: int | None, minutes: float | None) -> dict[str, Any]:
 
 
 def _whole_path(name: object) -> str:
-    path = Path(str(name)).expanduser()
+    path = user_path(str(name))
     return str(path.resolve() if path.exists() else name)
 
 

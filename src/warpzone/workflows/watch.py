@@ -6,6 +6,7 @@ from typing import Any
 
 from warpzone.errors import InputError
 from warpzone.workflows.agents import Player
+from warpzone.workflows.episodes import check_episodes
 from warpzone.workflows.games import KART, MARIO, game_of
 from warpzone.workflows.screen.kart_scene import KartScene
 from warpzone.workflows.screen.mario_scene import MarioScene
@@ -32,6 +33,7 @@ def watch(
     """Show episodes with the seeds `seed`, `seed + 1` and so on, and `say` how each ended."""
     if player.env_id not in _SCENES:
         raise InputError(f"only Mario and the kart can be watched, not {player.env_id}")
+    check_episodes(episodes, seed)
     if until_clear and episodes != 1:
         raise InputError("--until-clear shows one episode, so it cannot go with --episodes")
     if video:

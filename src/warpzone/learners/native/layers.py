@@ -129,7 +129,7 @@ def _route(
             raise ValueError(f"a layer of {shape.terms} inputs was given {len(terms)}")
 
         takes_pixels, samples = bool(size and not number), math.ceil(_ROWS_AT_ONCE / len(places))
-        words = _words(terms) if takes_pixels else terms[:0]
+        words = _words(terms, 1 if takes_pixels else 4) if size else terms[:0]
         own = [np.add.outer(_offsets((samples, inputs)), places).ravel(), terms, words]
         kind = activation if number < len(shapes) else units.NOTHING
         sizes = samples, inputs, len(places), len(terms), width, len(words)
@@ -166,10 +166,11 @@ def _offsets(*axes: tuple[int, int]) -> np.ndarray:
     return offsets
 
 
-def _words(terms: np.ndarray) -> np.ndarray:
-    """Offsets of eight-byte words that cover exactly these bytes, if any do."""
-    starts = np.sort(terms)[::8].copy()
-    fit = np.array_equal(np.add.outer(starts, np.arange(8)).ravel(), np.sort(terms))
+def _words(terms: np.ndarray, bytes_each: int) -> np.ndarray:
+    """Offsets of eight-byte words that cover exactly these numbers, if any do."""
+    wanted = np.add.outer(np.sort(terms) * bytes_each, np.arange(bytes_each)).ravel()
+    starts = wanted[::8].copy()
+    fit = np.array_equal(np.add.outer(starts, np.arange(8)).ravel(), wanted)
     return starts if fit else starts[:0]
 
 

@@ -26,7 +26,7 @@ PLAN = np.dtype(
         ("positions", np.int64),
         ("terms", np.int64),  # weights in one filter
         ("width", np.int64),  # filters
-        ("words", np.int64),  # that cover a patch of pixels exactly, or 0
+        ("words", np.int64),  # that cover a patch exactly, or 0
         ("gradients_at", np.int64),  # of weight, bias, gain and shift, one after another
         # The addresses of tables of offsets:
         ("patch_table", np.int64),  # where the inputs of each sample's each position begin
@@ -81,8 +81,7 @@ def _inputs(
         for i in range(len(pixels)):
             room[i] = (np.float32(pixels[i]) - centre) * scale
         if plan.words:
-            words = _table(plan.word_table, plan.words)
-            patches, lines = repeats.find(pixels, patches, words, plan.width, sources)
+            patches, lines = _distinct(plan, pixels, np.int64(1), patches, sources)
             return inputs, patches, lines
     elif at.scale:
         given = _floats(at.inputs, start * size, end * size)
@@ -90,6 +89,14 @@ def _inputs(
     else:
         inputs = _floats(at.inputs, start * size, end * size)
     return inputs, patches, _steps(rows, plan.width)
+
+
+@kernel
+def _distinct(
+    plan: Record, data: np.ndarray, bytes_each: int, patches: np.ndarray, sources: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    words = _table(plan.word_table, plan.words)
+    return repeats.find(data, bytes_each, patches, words, plan.width, sources)
 
 
 def _forward(plan: Record, at: Record, first: int, last: int) -> int:
@@ -103,6 +110,8 @@ def _forward(plan: Record, at: Record, first: int, last: int) -> int:
     for start in range(first, last, plan.samples):
         end = min(start + plan.samples, last)
         inputs, patches, lines = _inputs(plan, at, start, end, room, sources)
+        if plan.words and not plan.takes_pixels:
+            patches, lines = _distinct(plan, inputs.view(np.uint8), np.int64(4), patches, sources)
         sums = _floats(at.sums, start * size, end * size)
         left, result = (inputs, patches, terms), (sums, lines, counting)
         if plan.follows_relu and width % WIDE == 0:
@@ -158,7 +167,7 @@ def _backward(
         units.add_rows(by_sum, by_bias)
 
         inputs, patches, lines = _inputs(plan, at, start, end, room, sources)
-        if plan.words:
+        if plan.words and plan.takes_pixels:
             repeats.gather_gradients(by_sum, width, sources)
         base = zeros[: len(zeros) * (start == first)]
         left, right = (by_sum, each_filter, lines), (inputs, patches, terms)

@@ -8,15 +8,20 @@ from warpzone.intrinsics import load_word
 
 @kernel
 def find(
-    pixels: np.ndarray, patches: np.ndarray, words: np.ndarray, width: int, sources: np.ndarray
+    data: np.ndarray,
+    bytes_each: int,
+    patches: np.ndarray,
+    words: np.ndarray,
+    width: int,
+    sources: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fill `sources`, and return offsets of the patches that are their own, and of their sums."""
     own, lines = np.empty_like(patches), np.empty_like(patches)
     count = background = 0
     for row, patch in enumerate(patches):
-        if row and _same(pixels, words, patch, patches[background]):
+        if row and _same(data, words, bytes_each * patch, bytes_each * patches[background]):
             sources[row] = background
-        elif row and _same(pixels, words, patch, patches[row - 1]):
+        elif row and _same(data, words, bytes_each * patch, bytes_each * patches[row - 1]):
             sources[row] = background = sources[row - 1]
         else:
             sources[row], own[count], lines[count] = row, patch, row * width
@@ -25,10 +30,10 @@ def find(
 
 
 @kernel(inline="always")
-def _same(pixels: np.ndarray, words: np.ndarray, one: int, other: int) -> bool:
+def _same(data: np.ndarray, words: np.ndarray, one: int, other: int) -> bool:
     at = 0
-    while at < len(words) and load_word(pixels, one + words[at]) == load_word(
-        pixels, other + words[at]
+    while at < len(words) and load_word(data, one + words[at]) == load_word(
+        data, other + words[at]
     ):
         at += 1
     return at == len(words)

@@ -15,6 +15,8 @@ from warpzone.learners.native.vectors import FLOAT, INDEX, LANES, Emitter
 _GROUPS = 4
 WIDE = _GROUPS * LANES
 """A panel is this wide and this deep, so that one word has a bit for each of its rows."""
+_FLOATS_IN_CACHE = 250_000
+_ROWS_AHEAD = 8
 
 
 @intrinsic
@@ -64,12 +66,38 @@ def _row(typing, values, panel, c, c_columns, bias, place):  # type: ignore[no-u
     return types.void(values, panel, c, c_columns, bias, place), emit
 
 
+@intrinsic
+def _prefetch(typing: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, given: Any) -> None:
+        start, flag = context.make_array(array)(context, builder, given[0]).data, ir.IntType(32)
+        pointer = builder.bitcast(builder.gep(start, [given[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [pointer, flag(0), flag(2), flag(1)])
+
+    return types.void(array, types.intp), emit
+
+
+@kernel(forceinline=True)
+def _ask_for(matrix: Matrix, first: int, column: int, line: int) -> None:
+    """One of a panel's `WIDE` runs of numbers that lie side by side."""
+    b, rows, columns = matrix
+    if columns[1] - columns[0] == 1:
+        first += line
+    else:
+        column += line
+    if first < len(rows):
+        for lane in range(0, WIDE, LANES):
+            _prefetch(b, rows[first] + columns[column] + lane)
+
+
 @kernel
 def multiply_sparse(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarray) -> None:
     """As `multiply`, for a multiple of `WIDE` columns. `left` too must suit `fill`."""
     (c, c_rows, c_columns), rows, terms = result, len(left[1]), len(left[2])
     panel, values = new_panel(PANEL_FLOATS), new_panel(rows * WIDE)
     bits, top, groups = np.empty(rows, np.int64), np.int64(0), np.int64(_GROUPS)
+    is_large = len(right[0]) > _FLOATS_IN_CACHE
     for first in range(0, terms, WIDE):
         fill(values, left, top, rows, first, groups)
         for row in range(rows):
@@ -77,6 +105,14 @@ def multiply_sparse(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarra
         is_fresh = first == 0 and len(bias) > 0
         for column in range(0, len(right[2]), WIDE):
             fill(panel, right, first, min(WIDE, terms - first), column, groups)
+            is_last = column + WIDE == len(right[2])
+            upcoming = (first + WIDE, 0) if is_last else (first, column + WIDE)
             for row in range(rows):
+                if is_large:  # memory is slow, and the CPU cannot guess such leaps
+                    for line in range(row * WIDE // rows, (row + 1) * WIDE // rows):
+                        _ask_for(right, *upcoming, line)
+                if row + _ROWS_AHEAD < rows:
+                    for lane in range(0, WIDE, LANES):
+                        _prefetch(c, c_rows[row + _ROWS_AHEAD] + c_columns[column + lane])
                 place = row * WIDE, bits[row], c_rows[row], column, is_fresh
                 _row(values, panel, c, c_columns, bias, place)

@@ -9,6 +9,7 @@ from typing import Any
 from warpzone.errors import InputError
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.rom import read_rom
+from warpzone.paths import user_path
 from warpzone.report.level_maps import LevelPictures, endings_by_level
 from warpzone.report.page import (
     Clip,
@@ -20,7 +21,7 @@ from warpzone.report.page import (
 )
 from warpzone.report.variants import Subject, Trial, Variant, read_subject
 from warpzone.workflows.agents import load_agent
-from warpzone.workflows.evaluate import MAX_EPISODES
+from warpzone.workflows.episodes import MAX_EPISODES
 from warpzone.workflows.games import MARIO, game_of
 from warpzone.workflows.reports import clips
 from warpzone.workflows.reports.judge import Tests, judge
@@ -41,13 +42,13 @@ def report(
 
     `tables` is a folder that also gets each table as CSV and as Markdown.
     """
-    out = Path(out).expanduser()
+    out = user_path(out)
     check_page_path(out)
     if episodes is not None and not 0 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 0 to {MAX_EPISODES:,}, not {episodes}")
     if rom:
         read_rom(rom)
-    subject = read_subject([Path(run).expanduser() for run in runs])
+    subject = read_subject([user_path(run) for run in runs])
     pictures: LevelPictures = {}
     videos = {}
     for env_id, variants in by_environment(subject.variants).items():

@@ -9,13 +9,14 @@ from pydantic import Field, NonNegativeInt, field_validator
 
 from warpzone.errors import InputError
 from warpzone.mario.rom import find_rom, read_rom
+from warpzone.paths import user_path
 from warpzone.report.variants import MAX_RUNS
 from warpzone.runs.folder import Run
 from warpzone.runs.study import slug
 from warpzone.runs.yaml_files import read_config
 from warpzone.settings import Settings
 from warpzone.workflows.config import with_changes
-from warpzone.workflows.evaluate import MAX_EPISODES
+from warpzone.workflows.episodes import MAX_EPISODES
 from warpzone.workflows.games import MARIO, env_overrides, game_of
 from warpzone.workflows.recipes import in_other_env, preset_files, read_recipe
 from warpzone.workflows.studies.job import Job, map_paths
@@ -61,7 +62,7 @@ def study_files() -> dict[str, Path]:
 
 
 def find_study(name: str | Path) -> Path:
-    file = study_files().get(str(name), Path(name).expanduser())
+    file = study_files().get(str(name), user_path(name))
     if not file.is_file():
         raise InputError(f"{name} is neither a file nor a study ({', '.join(study_files())})")
     return file
@@ -155,7 +156,7 @@ def _in_order(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 def _whole_path(name: str, folder: Path) -> str:
     """Beside the study's file, or else in the current folder. Anything else is a built-in name."""
-    for path in (folder / Path(name).expanduser(), Path(name)):
+    for path in (folder / user_path(name), Path(name)):
         file = Run(path).agent_file if Run(path).config_file.exists() else path
         if file.exists():
             return str(file.resolve())

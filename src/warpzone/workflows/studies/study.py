@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from warpzone.errors import InputError
+from warpzone.paths import user_path
 from warpzone.report.differences import differences
 from warpzone.report.page import check_page_path
 from warpzone.report.variants import telling_settings
@@ -62,7 +63,7 @@ def study(
     plan = read_study(file, seeds)
     changes = dict(set or {}) | ({} if steps is None else {"steps": steps})
     jobs = plan_jobs(plan, file, variants, changes, rom)
-    folder = StudyFolder(Path(out).expanduser() if out else Path("runs", file.stem))
+    folder = StudyFolder(user_path(out) if out else Path("runs", file.stem))
     if not folder.contents_file.exists():
         check_empty(folder.path)
     check_page_path(folder.report_file)

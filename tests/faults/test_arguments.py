@@ -1,0 +1,80 @@
+"""Every argument of every command, with odd values: it gets to work, or says what is wrong."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+
+from tests.outside import EUROPEAN_MD5
+from tests.workflows.command import needs_rom, warpzone
+from tests.workflows.test_resume import Killed, kill
+from warpzone.cli.main import app
+from warpzone.formats.fm2 import Movie, write_movie
+
+SAMPLES = Path(__file__).parents[1] / "released" / "1"
+ODD = [
+    *("", " ", "-1", "0", "0.5", "nan", "inf", "1e999", "9" * 30, "x", "a\nb", "\udcff", "[/b]"),
+    *("~nobody/x", "x" * 300, ".", "movie.fm2", "movie.fm2/x.mp4", "run", "run/config.yaml"),
+    *("=", "x=[", "env=3", "env.x.y=1", "hidden.x=1", "track=[]", "levels={}", "env_id=[1]"),
+]
+GOOD = {
+    "train": "kart --out new --track meadow --set num_envs=2",
+    "resume": "run --steps 999",
+    "eval": "run",
+    "watch": "run --video new.mp4",
+    "play": "kart",
+    "solve": "",
+    "replay": "movie.fm2",
+    "study": "kart-ablation --variant PPO",
+    "report": "run",
+    "export": "run --out new.onnx",
+    "presets": "kart",
+    "demos make": "random --out new --track meadow",
+    "demos import": "movie.fm2 --out new",
+    "demos export": "run/demos --out new",
+    "demos info": "run/demos",
+}
+WORK = [
+    "warpzone.envs._Batch.step",
+    "warpzone.mario.search.Search.win",
+    "warpzone.workflows.studies.study._work",
+    "warpzone.workflows.trainer.Trainer._learn",
+    "warpzone.formats.onnx_model.plain_model",
+]
+
+
+def commands(group=None, prefix=""):
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        is_group = hasattr(command, "commands")
+        yield from commands(command, f"{name} ") if is_group else [(prefix + name, command)]
+
+
+@needs_rom
+@pytest.mark.parametrize("name", dict(commands()))
+def test_odd_arguments(name, tmp_path, monkeypatch, length):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    for target in WORK:
+        monkeypatch.setattr(target, lambda *_: kill())
+    rng, good, faults = np.random.default_rng(0), GOOD[name].split(), {}
+    takers = [one for one in dict(commands())[name].params if not getattr(one, "is_flag", False)]
+    for parameter in takers:
+        for index in rng.permutation(len(ODD))[: length(1, None)]:
+            here = tmp_path / f"{parameter.name}-{index}"
+            shutil.copytree(SAMPLES / "kart-run", here / "run")
+            write_movie(here / "movie.fm2", Movie(EUROPEAN_MD5, True, np.zeros(5, np.uint8)))
+            monkeypatch.chdir(here)
+            flag, value = parameter.opts[0], ODD[index]
+            words = [*good, flag, value] if flag.startswith("--") else [value, *good[1:]]
+            try:
+                result = warpzone(*name.split(), *words)
+            except Killed:
+                continue
+            except Exception as error:
+                faults[f"{flag} {value!r:.40}"] = f"{error!r:.100}"
+                continue
+            if result.status and not result.err.splitlines()[-1].startswith("Error: "):
+                faults[f"{flag} {value!r:.40}"] = result.err[-100:]
+    assert not faults, "\n".join(map(str, faults.items()))
