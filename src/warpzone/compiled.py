@@ -104,7 +104,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
 def callback(function: Callable[..., Any], signature: Any) -> Any:
     """Compile a function that other native code can call at its `.address`."""
-    compiled = CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"})
+    compiled: Any = CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"})
     compiled._cache = _KernelCache(function)
     compiled.compile()
     return compiled

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from warpzone.cli.game_options import (
+    AsJson,
     EnvSettings,
     Episodes,
     FullGame,
@@ -152,7 +153,7 @@ def export(
 @app.command()
 def info(
     path: Annotated[Path, typer.Argument(help="A folder of demonstrations, or one of its files.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Say what a folder of demonstrations holds."""
     from warpzone.demos.store import load_demonstrations

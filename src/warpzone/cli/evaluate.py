@@ -5,24 +5,31 @@ from typing import Annotated, Any
 
 import typer
 
-from warpzone.cli.game_options import FullGame, Levels, Rom, Seed, Tracks
+from warpzone.cli.game_options import (
+    AgentName,
+    AsJson,
+    FullGame,
+    Levels,
+    Rom,
+    Seed,
+    Tracks,
+    TrackScale,
+)
 
 
 def evaluate(
-    agent: Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")],
+    agent: AgentName,
     levels: Levels = None,
     full_game: FullGame = False,
     tracks: Tracks = None,
-    track_scale: Annotated[
-        float | None, typer.Option(help="Multiply every length in track files.")
-    ] = None,
+    track_scale: TrackScale = None,
     episodes: Annotated[
         int | None,
         typer.Option(help="For each level or track. By default 100, or 10 for the kart."),
     ] = None,
     seed: Seed = 0,
     rom: Rom = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure an agent, with 95% intervals."""
     from warpzone.workflows import evaluate as workflow

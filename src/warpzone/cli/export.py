@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from warpzone.cli.game_options import AgentName
+
 
 def export(
-    agent: Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")],
+    agent: AgentName,
     out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="A new file.")],
     format: Annotated[
         str,

@@ -7,12 +7,15 @@ import typer
 
 from warpzone.errors import InputError
 
+AgentName = Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Levels = Annotated[str | None, typer.Option(help="Mario levels, such as 1-2, 1-1,4-2 or all.")]
 FullGame = Annotated[bool, typer.Option("--full-game", help="All of Mario, with three lives.")]
 Tracks = Annotated[
     list[str] | None,
     typer.Option("--track", help="A built-in track, a CSV file or 'generated'. Repeatable."),
 ]
+TrackScale = Annotated[float | None, typer.Option(help="Multiply every length in track files.")]
 Rom = Annotated[Path | None, typer.Option(help="The Super Mario Bros. ROM.")]
 Seed = Annotated[int, typer.Option(min=0, help="Decides the starts, tracks and random choices.")]
 Episodes = Annotated[int, typer.Option(min=1, help="How many episodes to play.")]

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from warpzone.cli.game_options import Rom
+
 
 def replay(
     movie: Annotated[Path, typer.Argument(help="An .fm2 file, or a zip file that holds one.")],
@@ -12,7 +14,7 @@ def replay(
     ram: Annotated[
         Path | None, typer.Option(help="Write an .npy file whose row n is RAM after n frames.")
     ] = None,
-    rom: Annotated[Path | None, typer.Option(help="The Super Mario Bros. ROM.")] = None,
+    rom: Rom = None,
     timing: Annotated[
         str | None, typer.Option(help="ntsc, pal or pal-fceux. By default the movie decides.")
     ] = None,

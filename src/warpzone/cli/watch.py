@@ -5,20 +5,27 @@ from typing import Annotated
 
 import typer
 
-from warpzone.cli.game_options import Episodes, FullGame, Levels, Rom, Seed, Tracks
+from warpzone.cli.game_options import (
+    AgentName,
+    Episodes,
+    FullGame,
+    Levels,
+    Rom,
+    Seed,
+    Tracks,
+    TrackScale,
+)
 
 
 def watch(
-    agent: Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")],
+    agent: AgentName,
     video: Annotated[
         Path | None, typer.Option(help="Write an .mp4 or a .gif instead of opening a window.")
     ] = None,
     levels: Levels = None,
     full_game: FullGame = False,
     tracks: Tracks = None,
-    track_scale: Annotated[
-        float | None, typer.Option(help="Multiply every length in track files.")
-    ] = None,
+    track_scale: TrackScale = None,
     episodes: Episodes = 1,
     until_clear: Annotated[
         bool, typer.Option("--until-clear", help="Show the first success in up to 50 attempts.")
@@ -32,8 +39,6 @@ def watch(
     from warpzone.workflows.games import env_overrides
 
     player = load_agent(agent)
-    overrides = env_overrides(player.env_id, levels, full_game, tracks, rom)
-    if track_scale is not None:
-        overrides["track_scale"] = track_scale
+    overrides = env_overrides(player.env_id, levels, full_game, tracks, rom, track_scale)
     typer.echo(f"Loaded {player.source}")
     workflow.watch(player, overrides, video, episodes, seed, until_clear, typer.echo)

@@ -32,12 +32,8 @@ def evaluate(
     player = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
     count = (10 if player.env_id == KART else 100) if episodes is None else episodes
     check_episodes(count, seed)
-    overrides = env_overrides(player.env_id, levels, full_game, tracks, rom)
+    overrides = env_overrides(player.env_id, levels, full_game, tracks, rom, track_scale)
     overrides |= game_of(player.env_id).measuring
-    if track_scale is not None:
-        if player.env_id != KART:
-            raise InputError(f"--track-scale is for {KART}, but this is {player.env_id}")
-        overrides["track_scale"] = track_scale
     settings = player.env_settings | overrides
 
     def play(**more: Any) -> dict[str, np.ndarray]:

@@ -58,6 +58,7 @@ def env_overrides(
     full_game: bool = False,
     tracks: str | Path | Sequence[str | Path] | None = None,
     rom: str | Path | None = None,
+    track_scale: float | None = None,
 ) -> dict[str, Any]:
     """The environment keywords that the commands' flags stand for."""
     given = {
@@ -65,9 +66,10 @@ def env_overrides(
         "--full-game": full_game,
         "--rom": rom,
         "--track": tracks,
+        "--track-scale": track_scale is not None,
     }
     for flag, value in given.items():
-        owner = KART if flag == "--track" else MARIO
+        owner = KART if flag.startswith("--track") else MARIO
         if value and env_id != owner:
             raise InputError(f"{flag} is for {owner}, but this is {env_id}")
     if levels is not None and full_game:
@@ -79,6 +81,8 @@ def env_overrides(
         overrides["full_game"] = True
     if rom:
         overrides["rom"] = str(user_path(rom).resolve())
+    if track_scale is not None:
+        overrides["track_scale"] = track_scale
     if tracks:
         names = [tracks] if isinstance(tracks, str | Path) else tracks
         # A run must still find its track when resumed from another folder.

@@ -34,8 +34,9 @@ def _tile(height: int) -> Any:
             for start, total in zip(starts, sums, strict=True):
                 code.add_product(total, code.load(a, start, term, kind=FLOAT), right)
         goals = [(c, code.load(c_rows, row, i, kind=INDEX), c_column) for i in range(height)]
+        biases: list[Any] = [(bias, column)] * height
         with builder.if_else(builder.icmp_signed(">=", column, INDEX(0))) as branches:
-            for branch, bases in zip(branches, ([(bias, column)] * height, goals), strict=True):
+            for branch, bases in zip(branches, (biases, goals), strict=True):
                 with branch:
                     for total, base, goal in zip(sums, bases, goals, strict=True):
                         code.store(builder.fadd(code.load(*base), builder.load(total)), *goal)
