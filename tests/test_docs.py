@@ -21,7 +21,7 @@ from warpzone.formats.minari_dataset import write_local_dataset
 from warpzone.trees import merged
 from warpzone.workflows import train
 from warpzone.workflows.config import Config
-from warpzone.workflows.movie_export import actions_to_movie
+from warpzone.workflows.movie_export import play_into_movie
 from warpzone.workflows.screen.pacer import Pacer
 
 ROOT = Path(__file__).parents[1]
@@ -88,7 +88,7 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.setattr(Pacer, "wait_for_frame", wait_for_frame)
     shutil.copy(rom_path(), "game.nes")
     for name in ("run.fm2", "MOVIE.fm2"):
-        write_movie(Path(name), actions_to_movie({"full_game": True}, 0, [1] * 10))
+        write_movie(Path(name), play_into_movie({"full_game": True}, 0, [1] * 10)[0])
     Path("Assets/Demonstrations").mkdir(parents=True)
     shutil.copy(shared_file("mlagents/test4.demo"), "Assets/Demonstrations/Kart.demo")
     demos = load_demonstrations(ROOT / "tests/released/1/kart-run/demos")

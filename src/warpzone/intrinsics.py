@@ -34,9 +34,8 @@ def pointer_into(
     fields = context.make_array(kind)(context, builder, array)
     if config.BOUNDSCHECK:
         first = functools.reduce(builder.add, offsets)
-        more = context.get_abi_sizeof(to) // context.get_abi_sizeof(
-            context.get_data_type(kind.dtype)
-        )
+        count, each = (to.count, to.element) if isinstance(to, ir.VectorType) else (1, to)
+        more = count * context.get_abi_sizeof(each) * 8 // kind.dtype.bitwidth
         for index in (first, builder.add(first, _WORD(more - 1))):
             cgutils.do_boundscheck(context, builder, index, fields.nitems)
     pointer = fields.data

@@ -14,7 +14,7 @@ from warpzone.formats.fm2 import read_movie
 from warpzone.mario import ram
 from warpzone.workflows.demonstrate import make_demonstrations
 from warpzone.workflows.games import MARIO
-from warpzone.workflows.movie_export import actions_to_movie, episode_to_movie
+from warpzone.workflows.movie_export import episode_to_movie, play_into_movie
 from warpzone.workflows.replay import play_movie
 
 pytestmark = pytest.mark.needs_rom
@@ -49,7 +49,7 @@ def test_a_won_game_goes_on_to_the_ending():
         actions.append(movie().buttons[player.console["frame"]])
         player.press(actions[-1])
     settings = {"full_game": True, "frame_skip": 1, "actions": _EVERY_ACTION}
-    *_, console = play_movie(machine(), actions_to_movie(settings, 0, actions))
+    *_, console = play_movie(machine(), play_into_movie(settings, 0, actions)[0])
     memory = console["ram"]
     assert (ram.level(memory), memory[ram.MODE]) == (31, ram.VICTORY)
     assert memory[LAST_MESSAGE[0]] == LAST_MESSAGE[1]

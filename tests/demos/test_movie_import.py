@@ -14,7 +14,7 @@ from warpzone.formats.fm2 import POWER_CYCLE, SOFT_RESET, Movie, write_movie
 from warpzone.mario.levels import LEVELS
 from warpzone.nes.buttons import Button
 from warpzone.workflows.games import MARIO
-from warpzone.workflows.movie_export import actions_to_movie
+from warpzone.workflows.movie_export import play_into_movie
 from warpzone.workflows.movie_import import movie_to_episodes
 from warpzone.workflows.recipes import read_recipe
 
@@ -67,7 +67,7 @@ def test_buttons_that_fit_give_the_environments_own_episodes(tmp_path, caplog, o
         obs, reward, is_over, *_ = env.step(actions[-1])
         seen.append(obs)
         rewards.append(reward)
-    write_movie(tmp_path / "a.fm2", actions_to_movie(settings | {"full_game": True}, 0, actions))
+    write_movie(tmp_path / "a.fm2", play_into_movie(settings | {"full_game": True}, 0, actions)[0])
 
     lives = movie_to_episodes(tmp_path / "a.fm2", settings)
     assert ends(lives) == ["ended"] * 3 and "lost" not in caplog.text

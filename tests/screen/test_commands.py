@@ -32,7 +32,7 @@ def test_demos_are_made_added_to_and_described(run):
         ("watch kart-scripted --until-clear --episodes 2", "--episodes"),
         ("play kart --record d --set lapz=2", "did you mean 'laps'"),
         ("play kart --record d --set laps", "key=value"),
-        ("play kart --record d --set laps=[", "cannot read"),
+        ("play kart --record d --set laps=[", "--set laps is not valid YAML"),
         ("play kart --record d --set render_mode=rgb_array", "unknown setting"),
         ("play mario --record d --rom missing.nes", "missing.nes"),
         ("play mario --record d --for nobody", "nobody"),

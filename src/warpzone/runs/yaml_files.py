@@ -48,8 +48,12 @@ def from_yaml(text: str | bytes, name: str) -> Any:
         return root and loader.construct_document(root)
     except InputError:
         raise
+    except yaml.MarkedYAMLError as error:
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{name} is not valid YAML{where}: {cause:.200}") from None
     except (yaml.YAMLError, *UNREADABLE) as error:
-        raise InputError(f"{name} is not valid YAML: {error!s:.400}") from None
+        raise InputError(f"{name} is not valid YAML: {error!s:.200}") from None
 
 
 def _check_tree(root: yaml.Node | None, name: str) -> None:

@@ -29,20 +29,16 @@ def episode_to_movie(episode: Episode, rom: str | Path | None = None) -> Movie:
     if episode.seed is None:
         raise InputError("an episode without a seed cannot be played again, so it makes no movie")
     settings = {**episode.environment.settings, **({"rom": rom} if rom else {})}
-    movie, rewards = _play(settings, episode.seed, episode.actions)
+    movie, rewards = play_into_movie(settings, episode.seed, episode.actions)
     if not np.array_equal(rewards, episode.rewards):
         raise InputError("the episode's seed and actions do not lead to its rewards on this ROM")
     return movie
 
 
-def actions_to_movie(settings: Mapping[str, Any], seed: int, actions: Iterable[int]) -> Movie:
-    """The game that an environment with `settings` plays after `reset(seed=seed)`."""
-    return _play(settings, seed, actions)[0]
-
-
-def _play(
+def play_into_movie(
     settings: Mapping[str, Any], seed: int, actions: Iterable[int]
 ) -> tuple[Movie, list[float]]:
+    """The game that `settings` give after `reset(seed=seed)`, and its rewards."""
     env = MarioEnv(**{**settings, "observation": "ram"})
     machine, game = env.simulation.machine, env.simulation.states[0]
     console, buttons, rewards = game["console"], _title_screen(machine), []
