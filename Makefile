@@ -22,10 +22,9 @@ test: $(READY)
 test-install: $(READY)
 	INSTALL_PYTHONS="$(INSTALL_PYTHONS)" $(BIN)/pytest tests/install
 
-# Kills, fuzzing and random play at full length, and then every test with bounds checking on.
+# Every test with bounds checking on, and the kills, fuzzing and random play at full length.
 endurance: $(READY)
-	$(BIN)/pytest tests/faults --endurance
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -W error::pytest.PytestUnraisableExceptionWarning
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --endurance -W error::pytest.PytestUnraisableExceptionWarning
 
 setup: $(READY)
 

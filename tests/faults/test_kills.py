@@ -1,7 +1,6 @@
 """Real processes, killed at random moments, and often in the middle of a checkpoint."""
 
 import multiprocessing
-import os
 import signal
 import time
 
@@ -81,4 +80,4 @@ def test_kills_lose_nothing(preset, changes, tmp_path, length):
             kills += 1
         reach *= 0.9  # on a quick machine, runs could end before every kill
         assert outcome(Run(folder)) == whole
-        assert not [name for name in os.listdir(folder) if name[0] == "." and name != ".lock"]  # noqa: PTH208
+        assert [file.name for file in folder.glob("**/.*")] == [".lock"]

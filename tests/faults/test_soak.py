@@ -69,8 +69,11 @@ def test_mario(length):
         level = (info["world"] - 1) * 4 + info["stage"] - 1
         assert (level == env.simulation.states["level"]).all()
         assert (memory[:, ram.PLAYER_STATE] == ram.CONTROLLED).all()
-        screen = memory[:, ram.SCREEN_PAGE].astype(int) * 256 + memory[:, ram.SCREEN_X]
+        screen = (
+            memory[:, ram.SCREEN_PAGE].view(np.int8).astype(int) * 256 + memory[:, ram.SCREEN_X]
+        )
         assert (np.abs(info["x_pos"] - screen - 128) <= 144).all()
+        assert ((info["x_pos"] > -256) & (info["x_pos"] < 8192)).all()
         # The clock has 401 ticks of 20 frames, and a step is 4 frames.
         assert lengths.max() <= 2010
         levels.update(level.tolist())

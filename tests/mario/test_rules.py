@@ -208,3 +208,11 @@ def test_a_new_life_can_jump_at_once_though_the_last_ended_with_a_held():
     ground = player.info["y_pos"]
     player.press(Button.A, steps=2)
     assert player.info["y_pos"] > ground
+
+
+def test_a_loop_to_before_the_maps_start_does_not_spoil_the_furthest_point():
+    player = Player(levels="4-4")
+    player.ram[[ram.X_PAGE, ram.SCREEN_PAGE]] = 255
+    player.press(RUN, steps=4)
+    assert -256 < player.info["x_pos"] < 0
+    assert player.env.simulation.states["furthest"].max() == 0

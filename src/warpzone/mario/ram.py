@@ -45,7 +45,8 @@ HIDDEN_COIN_BLOCK = 0x5F
 
 @kernel
 def x_position(ram: np.ndarray) -> int:
-    return ram[X_PAGE] * 256 + ram[X_IN_PAGE]
+    """A maze's loop can send Mario back to just before the map's first page."""
+    return np.int8(ram[X_PAGE]) * 256 + ram[X_IN_PAGE]
 
 
 @kernel
@@ -61,7 +62,7 @@ def y_from_top(ram: np.ndarray) -> int:
 
 @kernel
 def screen_left(ram: np.ndarray) -> int:
-    return ram[SCREEN_PAGE] * 256 + ram[SCREEN_X]
+    return np.int8(ram[SCREEN_PAGE]) * 256 + ram[SCREEN_X]
 
 
 @kernel
