@@ -1,5 +1,6 @@
 """Running torch's layers through the compiled passes, as one step of its automatic gradients."""
 
+import ctypes
 import functools
 import itertools
 import math
@@ -218,13 +219,14 @@ class Trip:
     def _join_heads(self, weights: Sequence[Tensor]) -> tuple[int, int]:
         width, terms = self._route.width, weights[0].shape[1]
         joined = np.zeros(width * (terms + 1), np.float32)
-        matrix, bias = joined[width:].reshape(width, terms), joined[:width]
-        for number, rows in enumerate(self._route.heads):
-            matrix[rows] = weights[2 * number].numpy(force=True)
-            bias[rows] = weights[2 * number + 1].numpy(force=True)
         self._kept.append(joined)
-        address = joined.ctypes.data
-        return address + 4 * width, address
+        bias = joined.ctypes.data
+        matrix = bias + 4 * width
+        for number, rows in enumerate(self._route.heads):
+            for start, row_bytes, part in ((matrix, 4 * terms, 0), (bias, 4, 1)):
+                source, size = weights[2 * number + part].data_ptr(), rows.stop - rows.start
+                ctypes.memmove(start + rows.start * row_bytes, source, size * row_bytes)
+        return matrix, bias
 
     def outputs(self) -> list[np.ndarray]:
         parts = self._route.heads or [slice(None)]
