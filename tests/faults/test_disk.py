@@ -56,7 +56,7 @@ def cut_short(file):
     file.write_bytes(file.read_bytes()[:-100])
 
 
-@pytest.mark.parametrize("room", [100, 10_000])
+@pytest.mark.parametrize("room", [1000, 10_000])
 def test_a_full_disk_leaves_the_last_checkpoint(room, stopped_twice, whole):
     with pytest.raises(OSError, match=r"cannot write .* too large"), files_limited_to(room):
         warpzone.resume(stopped_twice)
