@@ -11,12 +11,13 @@ demo: $(READY)
 	$(BIN)/warpzone eval $(DEMO)
 	$(BIN)/warpzone watch $(DEMO) --until-clear --video $(DEMO)/clear.mp4
 
+# Two test processes share the cores, so an idle thread must not spin on one.
 test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	GOMP_SPINCOUNT=1000 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Downloads every dependency for each Python: several GB.
 test-install: $(READY)

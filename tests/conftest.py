@@ -21,7 +21,12 @@ def pytest_sessionfinish(session):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--endurance", action="store_true", help="Run tests/faults at full length.")
+    parser.addoption("--endurance", action="store_true", help="Run the long tests too.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--endurance"):
+        items[:] = [item for item in items if not item.get_closest_marker("endurance")]
 
 
 @pytest.fixture

@@ -32,9 +32,8 @@ SHORTER = {
     "report": "--episodes 1",
     "demos make": "--episodes 1",
     "solve --levels": "--levels 8-3",
-    "study kart-ablation": "--seeds 1 --variant PPO --steps 1 --set num_envs=2",
 }
-TESTED_ELSEWHERE = ("solve --full-game", "study mario-")
+TESTED_ELSEWHERE = ("solve --full-game", "study mario-", "study kart-")
 """These take minutes, or a cluster, so here they are only parsed."""
 NOT_OURS = (
     "pip ",

@@ -15,7 +15,9 @@ from warpzone.runs.folder import Run
 IMITATION = {"own_demos.episodes": 2, "bc.epochs": 2, "bc.critic_steps": 200, "track": "meadow"}
 RECIPES = [
     pytest.param("mario-ddqn", MARIO | SMALL_REPLAY | {"steps_per_update": 32}, marks=needs_rom),
-    pytest.param("mario-ppo", MARIO | {"rollout_steps": 16}, marks=needs_rom),
+    pytest.param(
+        "mario-ppo", MARIO | {"rollout_steps": 16}, marks=[needs_rom, pytest.mark.endurance]
+    ),
     ("kart", KART | {"overlap": True}),
     ("kart-imitation", KART | IMITATION),
 ]

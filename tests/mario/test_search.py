@@ -40,6 +40,7 @@ def test_a_seed_decides_the_route():
     assert first == again != other
 
 
+@pytest.mark.endurance
 def test_the_full_games_movie_passes_every_level_with_no_life_lost(tmp_path):
     solve(full_game=True, out=tmp_path / "game.fm2", set={"observation": "ram"})
     levels, lives = {}, set()
