@@ -2,24 +2,26 @@
 
 import math
 import random
-import shutil
-import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 from start_up import COMMAND
 from table import Line
 
 import warpzone
+from warpzone.runs.folder import Run
 
 MINUTES = {"mario": 2.5, "mario-ddqn": 6.0}
 LEVELS = {"1-1": 1, "2-1": 3, "3-2": 3, "6-1": 3}
 """How many times those minutes each level may take."""
-_GOAL = 0.9
+_GOAL, _PROMISING = 0.9, 0.8
 _GIVE_UP = 2  # times the target
 _SCREENING_EPISODES, _EPISODES = 100, 300
 
@@ -36,38 +38,45 @@ def time_to_goal(preset: str, level: str, seeds: int) -> Line:
 
 def _run(preset: str, level: str, seed: int, limit: float) -> tuple[float, str]:
     with tempfile.TemporaryDirectory() as folder:
-        for seconds, agent in _saved_agents(Path(folder), preset, level, seed, limit):
-            result = _measure(agent, level, _SCREENING_EPISODES, seed)
-            # Among many tests one will be lucky, so only a second, on other seeds, counts.
-            if result["clear_rate"] >= _GOAL:
-                result = _measure(agent, level, _EPISODES, seed + 1)
+        run = Run(Path(folder, "run"))
+        options = ["--levels", level, "--seed", str(seed), "--checkpoint-seconds", "10"]
+        with closing(_pauses(run, [*COMMAND, "train", preset, *options], limit)) as pauses:
+            for seconds in pauses:
+                result = _measure(run.agent_file, level, _SCREENING_EPISODES, seed)
+                # Among many tests one will be lucky, so only a second, on other seeds, counts.
                 if result["clear_rate"] >= _GOAL:
-                    return seconds, f"seed {seed}: {_clock(seconds)}, {_describe(result)}"
+                    result = _measure(run.agent_file, level, _EPISODES, seed + 1)
+                    if result["clear_rate"] >= _GOAL:
+                        return seconds, f"seed {seed}: {_clock(seconds)}, {_describe(result)}"
         return math.inf, f"seed {seed}: only {_describe(result)} after {_clock(seconds)}"
 
 
-def _saved_agents(
-    folder: Path, preset: str, level: str, seed: int, limit: float
-) -> list[tuple[float, Path]]:
-    """Each agent that the command saved, and the seconds from its launch until that existed."""
-    options = ["--levels", level, "--seed", str(seed), "--checkpoint-seconds", "10"]
-    command = [*COMMAND, "train", preset, "--out", folder / "run", *options]
-    latest, agents, seen = folder / "run" / "agent.safetensors", [], None
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=sys.stderr) as process:
-        is_running = True
-        while is_running:
-            time.sleep(0.25)
-            is_running = process.poll() is None
-            if latest.exists() and (stamp := latest.stat().st_mtime_ns) != seen:
-                copy, seen = shutil.copy(latest, folder / f"{stamp}.safetensors"), stamp
-                agents.append((time.perf_counter() - started, copy))
-            if time.perf_counter() - started > limit:
-                process.send_signal(signal.SIGTERM)
-                limit = math.inf
-    if not agents:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return agents
+def _pauses(run: Run, command: list[str], limit: float) -> Iterator[float]:
+    """Suspends the command after each promising agent that it saves, and gives its seconds so far."""
+    origin, seen = time.perf_counter(), None
+    with psutil.Popen([*command, "--out", run.path], stdout=sys.stderr) as process:
+        try:
+            while process.poll() is None and time.perf_counter() - origin < limit:
+                time.sleep(0.25)
+                saved = run.agent_file.exists() and run.agent_file.stat().st_mtime_ns
+                if saved and saved != seen and _is_promising(run) and process.poll() is None:
+                    process.suspend()
+                    seconds = time.perf_counter() - origin
+                    yield seconds
+                    origin = time.perf_counter() - seconds
+                    process.resume()
+                seen = saved
+            if process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, command)
+        finally:
+            if process.poll() is None:
+                process.kill()
+    yield time.perf_counter() - origin
+
+
+def _is_promising(run: Run) -> bool:
+    rates = [row["clear_rate"] for row in run.metrics() if row["event"] == "validation"]
+    return max(rates, default=0) >= _PROMISING
 
 
 def _measure(agent: Path, level: str, episodes: int, seed: int) -> dict:

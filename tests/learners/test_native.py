@@ -9,7 +9,8 @@ from gymnasium.spaces import Box
 
 from tests.toys import Echo, trained
 from warpzone.learners.native import layers
-from warpzone.learners.networks import Encoder, weights_from
+from warpzone.learners.encoder import Encoder
+from warpzone.learners.weights import weights_from
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.ppo import PPO
 from warpzone.learners.settings import NetworkSettings, OptimiserSettings, PPOSettings

@@ -38,5 +38,5 @@ def test_a_teacher_sees_the_same_beside_a_pupils_pixels():
     for actions in np.random.default_rng(0).integers(1, 5, (100, 32)):
         obs = direct.step(actions)[0]
         pixels.step(actions)
-        assert np.array_equal(obs, pixels.simulation.surroundings())
+        assert np.array_equal(obs, pixels.simulation.seen_as("surroundings")())
         assert all(map(SURROUNDINGS.contains, obs)) and obs[:, -1].max() < PLACES

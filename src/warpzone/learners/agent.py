@@ -11,7 +11,8 @@ from gymnasium.vector import VectorEnv
 from warpzone import spaces
 from warpzone.any_env import make_vector_env
 from warpzone.errors import UNREADABLE, InputError
-from warpzone.learners.networks import ActorCritic, QNetwork, weights_from
+from warpzone.learners.networks import ActorCritic, QNetwork
+from warpzone.learners.weights import weights_from
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.learners.state import restored, state_of
 from warpzone.storage import Archive

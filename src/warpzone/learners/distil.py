@@ -14,11 +14,17 @@ from torch.nn.functional import kl_div, mse_loss
 
 from warpzone.errors import InputError
 from warpzone.learners.arena import Arena
-from warpzone.learners.networks import ActorCritic
+from warpzone.learners.machine import take_rows
+from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.ppo import check_rollout_memory
 from warpzone.learners.settings import DistilSettings, PPOSettings, Progress
 from warpzone.learners.state import Stateful
+
+
+def departure(outputs: Tensor, advice: Tensor) -> Tensor:
+    """The mean KL divergence of the pupil's logits from the teacher's."""
+    return kl_div(outputs.log_softmax(1), advice.softmax(1), reduction="batchmean")
 
 
 class Distiller(Stateful):
@@ -39,22 +45,26 @@ class Distiller(Stateful):
         check_rollout_memory(arena, settings)
         self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
         self._teacher, self._teachers_view, self._lessons = teacher, teachers_view, lessons
+        use_bfloat16(network, settings.bfloat16)
         self.optimiser = Optimiser(network, settings.optimiser)
 
     def advance(self, progress: Progress) -> dict[str, float]:
         """One rollout, and the updates from it."""
         settings, lessons = self.settings, self._play(progress)
-        count, device = len(lessons[0]), lessons[0].device
+        count = len(lessons[0])
         for _ in range(settings.epochs):
-            order = torch.as_tensor(self.rng.permutation(count), device=device)
-            for rows in order.tensor_split(math.ceil(count / settings.batch_size)):
-                obs, advice, worth = (column.index_select(0, rows) for column in lessons)
-                outputs, values = self.network(obs)
-                kl = kl_div(outputs.log_softmax(1), advice.softmax(1), reduction="batchmean")
-                value_loss = mse_loss(values, worth)  # so that PPO can go on from here
-                loss = kl + settings.value_weight * value_loss
+            order = self.rng.permutation(count)
+            for rows in np.array_split(order, math.ceil(count / settings.batch_size)):
+                loss, metrics = self._loss(*(take_rows(column, rows) for column in lessons))
                 self.optimiser.step(loss, settings.optimiser.rate.at(progress))
-        return {"teacher_kl": kl.item(), "value_loss": value_loss.item()}
+        return {name: value.item() for name, value in metrics.items()}
+
+    def _loss(self, obs: Tensor, *targets: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        (outputs, values), (advice, worth) = self.network(obs), targets
+        kl = departure(outputs, advice)
+        value_loss = mse_loss(values, worth)  # so that PPO can go on from here
+        loss = kl + self.settings.value_weight * value_loss
+        return loss, {"teacher_kl": kl, "value_loss": value_loss}
 
     @torch.no_grad()
     def _play(self, progress: Progress) -> list[Tensor]:

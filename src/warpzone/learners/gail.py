@@ -9,7 +9,8 @@ from warpzone.learners import losses
 from warpzone.learners.actions import Choices, Gaussian
 from warpzone.learners.cloning import Examples
 from warpzone.learners.machine import take_rows
-from warpzone.learners.networks import Encoder, dense, weights_from
+from warpzone.learners.encoder import Encoder
+from warpzone.learners.weights import dense, weights_from
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.settings import GAILSettings, OptimiserSettings
 from warpzone.learners.state import Stateful

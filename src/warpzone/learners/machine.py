@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -26,6 +27,13 @@ def has_bfloat16() -> bool:
 def sent(batch: Tensor, device: torch.device) -> Tensor:
     """From pinned memory, a copy to a GPU runs while the CPU goes on."""
     return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch
+
+
+def joined(parts: Sequence[Tensor]) -> Tensor:
+    """`torch.cat`. NumPy asks for huge pages, so a large result is faulted in far sooner."""
+    if parts[0].is_cpu and parts[0].is_contiguous():
+        return torch.from_numpy(np.concatenate([part.numpy() for part in parts]))
+    return torch.cat(list(parts))
 
 
 def take_rows(values: Tensor, rows: np.ndarray) -> Tensor:

@@ -12,9 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from warpzone.compiled import kernel
-from warpzone.learners.machine import keep_freed_memory
+from warpzone.learners.machine import has_bfloat16, keep_freed_memory
 from warpzone.learners.networks import encoders_of
 from warpzone.learners.settings import OptimiserSettings
+
+_ROWS_WORTH_HALVING = 128
 
 
 class Diverged(ArithmeticError):
@@ -28,9 +30,7 @@ class Optimiser:
         self._parameters = rest = list(network.parameters())
         self._parts: list[_Rule] = []
         if settings.kind == "muon":
-            encoders = encoders_of(network)
-            layers = [layer for part in encoders for layer in (*part.convolutions, *part.layers)]
-            hidden = [p for layer in layers for p in layer.parameters() if p.ndim > 1]
+            hidden = [p for encoder in encoders_of(network) for p in encoder.hidden_weights()]
             self._parts.append(_Muon(hidden, settings))
             rest = [p for p in rest if all(p is not other for other in hidden)]
         self._parts.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
@@ -167,10 +167,12 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-12)
-    if matrix.shape[1] < 3 * matrix.shape[0]:
+    in_bfloat16 = len(matrix) >= _ROWS_WORTH_HALVING and matrix.is_cpu and has_bfloat16()
+    if in_bfloat16 or matrix.shape[1] < 3 * matrix.shape[0]:
+        result = matrix.bfloat16() if in_bfloat16 else matrix
         for _ in range(5):
-            matrix = _growth(matrix @ matrix.T) @ matrix
-        return matrix
+            result = _growth(result @ result.T) @ result
+        return result.to(matrix.dtype)
     # A wide matrix is touched only twice: the steps are gathered on its small Gram matrix.
     gram = matrix @ matrix.T
     total = growth = _growth(gram)

@@ -15,7 +15,7 @@ from warpzone.learners.actions import Choices
 from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Cloner, Examples
 from warpzone.learners.gail import GAIL
-from warpzone.learners.machine import take_rows
+from warpzone.learners.machine import joined, take_rows
 from warpzone.learners.native import choices
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
@@ -139,7 +139,7 @@ class PPO(Stateful):
             actions = network.actions.sample(outputs, rng)
             steps.append(arena.step(network.actions.for_env(actions)))
             seen.append((obs, actions, outputs, *worth))
-        obs, actions, outputs, *worth = (torch.cat(column) for column in zip(*seen, strict=True))
+        obs, actions, outputs, *worth = map(joined, zip(*seen, strict=True))
         if network.critic:  # which is quicker on a few large batches than on each step
             worth = [network.critic.read(part, network.value_head)[0] for part in obs.split(1024)]
         rewards, terminated, ended = (

@@ -59,6 +59,8 @@ class NetworkSettings(Settings):
     """If above 0, a vector's last number is a name, such as a place: one of this many."""
     code_width: Width = 32
     """How many numbers are learned for each such name."""
+    eyes: bool = False
+    """The convolutions feed eyes, which draw a sketch, and the dense layers read only that."""
     layer_norm: bool = False
     """Normalise each dense layer before its activation."""
     standardise: bool = True

@@ -6,12 +6,13 @@ from gymnasium.spaces import Box
 from warpzone.compiled import Record, kernel
 from warpzone.intrinsics import copy_bytes
 from warpzone.mario.settings import MarioSettings
+from warpzone.mario.sketching import SKETCH, draw_sketch
 from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
 from warpzone.nes.picture import draw_colour, draw_grey
 from warpzone.nes.state import HEIGHT, WIDTH
 
-_KINDS = ("grey", "rgb", "ram", "surroundings")
-_GREY, _RGB, _RAM, _SURROUNDINGS = range(4)
+_KINDS = ("grey", "rgb", "ram", "surroundings", "sketch")
+_GREY, _RGB, _RAM, _SURROUNDINGS, _SKETCH = range(5)
 VIEW = np.dtype([(name, np.int64) for name in ("kind", "size", "frame_stack", "show_actions")])
 
 
@@ -20,8 +21,8 @@ def view_of(settings: MarioSettings) -> tuple[np.ndarray, Box]:
     kind = _KINDS.index(settings.observation)
     shapes = [(settings.frame_stack, settings.size, settings.size), (HEIGHT, WIDTH, 3), (0x800,)]
     view = (kind, settings.size, settings.frame_stack, settings.show_actions)
-    space = SURROUNDINGS if kind == _SURROUNDINGS else Box(0, 255, shapes[kind], np.uint8)
-    return np.array([view], VIEW), space
+    spaces = [*(Box(0, 255, shape, np.uint8) for shape in shapes), SURROUNDINGS, SKETCH]
+    return np.array([view], VIEW), spaces[kind]
 
 
 @kernel
@@ -33,6 +34,8 @@ def observe(
         copy_bytes(game.console.ram[:], out)
     elif view.kind == _SURROUNDINGS:
         describe_surroundings(game, out.view(np.float32))
+    elif view.kind == _SKETCH:
+        draw_sketch(game, out.view(np.float32))
     elif view.kind == _RGB:
         draw_colour(game.console, board, out.reshape(HEIGHT, WIDTH, 3))
     else:

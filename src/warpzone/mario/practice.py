@@ -9,6 +9,7 @@ from warpzone.nes.console import run_frame
 
 _DRILL_FRAMES = 160
 _FRAMES_TO_LOSE_A_LIFE = 3
+_MOST_DRAWS = 1000
 
 
 @kernel
@@ -19,7 +20,7 @@ def begin_practice(game: Record, board: Record, rules: Record, waypoints: np.nda
     if game.outcome == NOTHING or not _begin_retry(game, board, rules):
         if rules.route_starts + rules.variety == 0:
             return False
-        waypoint = waypoints[int(random_unit(game) * len(waypoints))]
+        waypoint = draw_start(game, rules, waypoints)
         draw = random_unit(game)
         if draw < rules.route_starts:
             begin_episode(game, board, rules, waypoint, False)
@@ -29,6 +30,18 @@ def begin_practice(game: Record, board: Record, rules: Record, waypoints: np.nda
             return False
     game.practising = 1
     return True
+
+
+@kernel
+def draw_start(game: Record, rules: Record, consoles: np.ndarray) -> Record:
+    """One at random. With `focus`, each level is played about as often as it is failed."""
+    start = consoles[_below(game, len(consoles))]
+    if rules.focus > 0 and game.has_failed and random_unit(game) < rules.focus:
+        for _ in range(_MOST_DRAWS):
+            if ram.level(start.ram) == ram.level(game.weak_spot.ram):
+                break
+            start = consoles[_below(game, len(consoles))]
+    return start
 
 
 @kernel

@@ -45,9 +45,9 @@ class MarioSettings(Settings):
     """Snapshot files to start episodes from, instead of `levels`."""
     actions: str | list[str | list[str]] = "simple"
     """The name of an action set, or a list of button combinations."""
-    observation: Literal["grey", "rgb", "ram", "surroundings"] = "grey"
+    observation: Literal["grey", "rgb", "ram", "surroundings", "sketch"] = "grey"
     """Grey is [frame_stack, size, size], oldest first; rgb is [240, 256, 3]; ram is [2048].
-    Surroundings is a float vector of the blocks and sprites around Mario, read from RAM."""
+    The other two are float vectors of the blocks and sprites around Mario, read from RAM."""
     size: Literal[84, 42] = 84
     frame_stack: int = Field(4, ge=1, le=MAX_FRAME_STACK)
     show_actions: bool = False
@@ -66,6 +66,8 @@ class MarioSettings(Settings):
     """The chance that the episode after a failure starts shortly before that failure."""
     drills: float = Field(default=0.0, ge=0, lt=1)
     """After a first clear: the chance that an episode is a short retry of the last failure."""
+    focus: float = Field(default=0.0, ge=0, lt=1)
+    """The chance that any other episode is in the level of the last failure."""
     guided: bool | Literal["mazes"] = False
     """Measure new ground by the way left to the end, which search finds, instead of by x.
     "mazes" does so only in 4-4, 7-4 and 8-4."""

@@ -1,20 +1,20 @@
 """Many games of Mario, stepped together on all cores."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numba import prange
 
-from warpzone.compiled import Record, kernel, random_unit
+from warpzone.compiled import Record, kernel
 from warpzone.envs import checked_env_count
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.guide import guide_for, guided_levels
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.observations import observe, view_of
-from warpzone.mario.practice import begin_practice
+from warpzone.mario.practice import begin_practice, draw_start
 from warpzone.mario.rom import read_rom
 from warpzone.mario.rules import (
     CLEARED,
@@ -30,7 +30,6 @@ from warpzone.mario.rules import (
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.snapshot import Snapshot, console_of
 from warpzone.mario.starts import level_start, machine_for
-from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
 from warpzone.nes.state import CONSOLE
 
 _INFO = (
@@ -111,11 +110,16 @@ class MarioSimulation:
         flags = {name: info[name].astype(bool) for name in _FLAGS}
         return info | flags | {"status": _POWERS[info["status"]]}
 
-    def surroundings(self) -> np.ndarray:
-        """What `observation="surroundings"` would show now, for a teacher."""
-        described = np.empty((len(self.states), *SURROUNDINGS.shape), np.float32)
-        _describe_all(self.states, described)
-        return described
+    def seen_as(self, observation: str) -> Callable[[], np.ndarray]:
+        """For a teacher: a way to get another `observation`, of those that are read from RAM."""
+        view, space = view_of(MarioSettings.parse({"observation": observation}))
+
+        def look() -> np.ndarray:
+            obs = np.empty((len(self.states), *space.shape), space.dtype)
+            _observe_all(self.states, self.machine.boards, view, _bytes_of(obs))
+            return obs
+
+        return look
 
     def render(self, index: int) -> np.ndarray:
         return self.machine.picture(self.states[index]["console"])
@@ -129,9 +133,9 @@ def _bytes_of(obs: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _describe_all(games: np.ndarray, described: np.ndarray) -> None:
+def _observe_all(games: np.ndarray, boards: np.ndarray, views: np.ndarray, obs: np.ndarray) -> None:
     for index in range(len(games)):
-        describe_surroundings(games[index], described[index])
+        observe(games[index], boards[0], views[0], 0, True, obs[index])
 
 
 @kernel
@@ -150,7 +154,7 @@ def _reset(
     for index in which:
         game = games[index]
         if not (may_practise and begin_practice(game, boards[0], rules[0], waypoints)):
-            start = starts[int(random_unit(game) * len(starts))]
+            start = draw_start(game, rules[0], starts)
             begin_episode(game, boards[0], rules[0], start, idle)
         observe(game, boards[0], views[0], 0, True, obs[index])
 

@@ -8,6 +8,7 @@ from gymnasium.spaces import Box
 
 from warpzone.compiled import Record, kernel
 from warpzone.mario import ram
+from warpzone.mario.sprites import CARRIES, FIRST_OTHER, HARM, is_another
 from warpzone.nes.buttons import Button
 from warpzone.nes.state import HEIGHT
 
@@ -21,20 +22,11 @@ PLACES = 32 * _PLACES_PER_LEVEL
 SURROUNDINGS = Box(-PLACES, PLACES, (_GRID_NUMBERS + _MARIO_NUMBERS,), np.float32)
 """Three grids, then Mario's own state. The last number names the place, and is below `PLACES`."""
 
-_FIRST_OTHER_SPRITE = 9  # after the status bar's and Mario's eight
 _A, _RIGHT, _LEFT = Button.A.value, Button.RIGHT.value, Button.LEFT.value
 
-_SOLIDITY = np.ones(256, np.float32)
+SOLIDITY = np.ones(256, np.float32)
 # Nothing, the flagpole and vine, hidden blocks, coins and the axe
-_SOLIDITY[[0x00, 0x24, 0x25, 0x26, 0x5F, 0x60, 0xC2, 0xC3, 0xC5]] = 0
-
-_CARRIES = np.zeros(256, np.float32)
-_CARRIES[[0x5B, 0x75, 0xF0, 0xF1, 0xF2, 0xF3]] = 1  # lifts and springs
-_HARM = 1 - _CARRIES
-_HARM[[0x76, 0x77, 0x78, 0x79, 0x8D, 0xD6, 0xD9, 0xE4]] = -1  # mushrooms, stars and flowers
-# Flags, coins, sparks, bubbles, bumped blocks, vines, flat Goombas and points
-_HARM[np.r_[0x50, 0x54:0x58, 0x60:0x64, 0x66:0x69, 0x74, 0x7E, 0x7F, 0x84:0x88]] = 0
-_HARM[np.r_[0xE0, 0xE1, 0xEF, 0xF6:0x100]] = 0
+SOLIDITY[[0x00, 0x24, 0x25, 0x26, 0x5F, 0x60, 0xC2, 0xC3, 0xC5]] = 0
 
 
 @kernel
@@ -47,12 +39,11 @@ def describe_surroundings(game: Record, out: np.ndarray) -> None:
     _add_blocks(grids[_SOLID], memory, left, top)
 
     sprites, shift = memory[ram.SPRITES : ram.SPRITES + 256], ram.screen_left(memory) - left
-    for at in range(4 * _FIRST_OTHER_SPRITE, 256, 4):
-        is_own_fireball = at in memory[ram.FIREBALL_SPRITES : ram.FIREBALL_SPRITES + 2]
-        if sprites[at] < HEIGHT and not is_own_fireball:
+    for at in range(4 * FIRST_OTHER, 256, 4):
+        if is_another(memory, sprites, at):
             tile, x, y = sprites[at + 1], sprites[at + 3] + shift, sprites[at] - top
-            _add_sprite(grids[_SOLID], x, y, 2 * _CARRIES[tile])
-            _add_sprite(grids[_DANGER], x, y, _HARM[tile])
+            _add_sprite(grids[_SOLID], x, y, 2 * CARRIES[tile])
+            _add_sprite(grids[_DANGER], x, y, HARM[tile])
     _add_motion(grids[_MOTION], sprites, shift, top, 1)
     _add_motion(grids[_MOTION], game.last_sprites[:], game.last_screen_left - left, top, -1)
     _describe_mario(game, out[_GRID_NUMBERS:])
@@ -64,14 +55,14 @@ def _add_blocks(grid: np.ndarray, memory: np.ndarray, left: int, top: int) -> No
     for row in range(max(first_row, 0), min(first_row + _SIDE + 1, ram.BLOCK_ROWS)):
         for column in range(first_column, first_column + _SIDE + 1):
             x, y = 16 * column - left, 16 * row + ram.FIRST_BLOCK_Y - top
-            _add(grid, x, y, _SOLIDITY[ram.block(memory, column, row)])
+            _add(grid, x, y, SOLIDITY[ram.block(memory, column, row)])
 
 
 @kernel
 def _add_motion(grid: np.ndarray, sprites: np.ndarray, shift: int, top: int, sign: int) -> None:
-    for at in range(4 * _FIRST_OTHER_SPRITE, 256, 4):
+    for at in range(4 * FIRST_OTHER, 256, 4):
         if sprites[at] < HEIGHT:
-            weight = sign * (abs(_HARM[sprites[at + 1]]) + _CARRIES[sprites[at + 1]])
+            weight = sign * (abs(HARM[sprites[at + 1]]) + CARRIES[sprites[at + 1]])
             _add_sprite(grid, sprites[at + 3] + shift, sprites[at] - top, 2 * weight)
 
 

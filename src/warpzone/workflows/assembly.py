@@ -20,6 +20,7 @@ from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Examples
 from warpzone.learners.distil import Distiller
 from warpzone.learners.dqn import DQN
+from warpzone.learners.eye_training import EyeTrainer, take_over
 from warpzone.learners.networks import ActorCritic, QNetwork, calibrate
 from warpzone.learners.ppo import PPO
 from warpzone.workflows.agents import load_agent
@@ -73,14 +74,19 @@ def assemble(config: Config, demos: Path | None, resuming: bool) -> tuple[Learne
     elif config.learner.network.standardise:
         calibrate(agent.network, agent.network.encoder.arrange(arena.sample_observations(rng)))
 
+    if config.ppo and config.distil and isinstance(agent.network, ActorCritic):
+        teacher, view = _teacher(config.distil.teacher, agent, arena)
+        teacher.to(_device(config.device))
+        if config.ppo.network.eyes:
+            take_over(teacher, agent.network)
+        learner = EyeTrainer if config.ppo.network.eyes else Distiller
+        pupil = copy.deepcopy(agent.network)
+        return learner(arena, pupil, teacher, view, config.ppo, config.distil, rng), agent
+
     network = copy.deepcopy(agent.network)
     if config.dqn and isinstance(network, QNetwork):
         return DQN(arena, network, config.dqn, rng), agent
     assert config.ppo and isinstance(network, ActorCritic)
-    if config.distil:
-        teacher, view = _teacher(config.distil.teacher, agent, arena)
-        teacher.to(_device(config.device))
-        return Distiller(arena, network, teacher, view, config.ppo, config.distil, rng), agent
     return PPO(arena, network, config.ppo, rng, examples), agent
 
 
@@ -99,11 +105,12 @@ def _teacher(name: str, pupil: Agent, arena: Arena) -> tuple[ActorCritic, Callab
     if not isinstance(network, ActorCritic) or network.value_head.out_features > 1:
         raise InputError(f"{teacher.source} cannot teach: that takes PPO without gail")
     assert isinstance(teacher, Agent)
-    if teacher.env_id == MARIO and teacher.env_settings.get("observation") == "surroundings":
+    observation = teacher.env_settings.get("observation")
+    if teacher.env_id == MARIO and observation in ("surroundings", "sketch"):
         _check_alike(
             teacher, pupil, apart_from=("observation", "size", "frame_stack", "show_actions")
         )
-        return network, arena.env.simulation.surroundings  # type: ignore[attr-defined]
+        return network, arena.env.simulation.seen_as(observation)  # type: ignore[attr-defined]
     _check_alike(teacher, pupil)
     return network, lambda: arena.obs
 

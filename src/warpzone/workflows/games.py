@@ -33,7 +33,7 @@ _GAMES = {
         "flag_get",
         "clear_rate",
         training_only=(
-            *("practice", "drills", "route_starts", "variety", "snapshots"),
+            *("practice", "drills", "focus", "route_starts", "variety", "snapshots"),
             *("patience", "guided", "rom"),
         ),
         measuring={"sticky": 0.25, "noop_max": 30},

@@ -97,7 +97,7 @@ class _Route(NamedTuple):
     floats: int
     """Of memory, for each sample."""
     width: int
-    """Of the last layer."""
+    """Of the last layer's outputs."""
     heads: list[slice]
     """Of that width."""
     gradients: list[tuple[Any, ...]]
@@ -156,7 +156,7 @@ def _route(
         at = rest + 3 * width
     table = np.array(plans, passes.PLAN)
     products = int((table["positions"] * table["terms"] * table["width"]).sum())
-    return _Route(table, tables, layers, floats, width, columns, gradients, at, products)
+    return _Route(table, tables, layers, floats, math.prod(sides), columns, gradients, at, products)
 
 
 def _offsets(*axes: tuple[int, int]) -> np.ndarray:

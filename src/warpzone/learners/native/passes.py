@@ -34,6 +34,7 @@ PLAN = np.dtype(
         ("word_table", np.int64),
     ]
 )
+_LONG = 512
 _ARRAYS = "inputs centre scale weight bias gain shift sums spreads outputs"
 ADDRESSES = np.dtype([(name, np.int64) for name in _ARRAYS.split()])
 """A layer's arrays. A scale or gain of 0 means none. The sums are normalised if it has a gain."""
@@ -99,6 +100,14 @@ def _distinct(
     return repeats.find(data, bytes_each, patches, words, plan.width, sources)
 
 
+@kernel
+def _is_sparse_vector(plan: Record, inputs: np.ndarray) -> bool:
+    """Whether a network's own inputs are long and mostly zeros, going by the first of them."""
+    if plan.follows_relu or plan.positions > 1 or plan.takes_pixels or plan.width % WIDE:
+        return False
+    return plan.terms >= _LONG and np.count_nonzero(inputs[: plan.terms]) < plan.terms // 3
+
+
 def _forward(plan: Record, at: Record, first: int, last: int) -> int:
     width, size = plan.width, plan.positions * plan.width
     room = np.empty(plan.samples * max(plan.inputs * (at.scale != 0), size), np.float32)
@@ -114,7 +123,7 @@ def _forward(plan: Record, at: Record, first: int, last: int) -> int:
             patches, lines = _distinct(plan, inputs.view(np.uint8), np.int64(4), patches, sources)
         sums = _floats(at.sums, start * size, end * size)
         left, result = (inputs, patches, terms), (sums, lines, counting)
-        if plan.follows_relu and width % WIDE == 0:
+        if (plan.follows_relu and width % WIDE == 0) or _is_sparse_vector(plan, inputs):
             multiply_sparse(left, right, result, _floats(at.bias, 0, width))
         else:
             multiply(left, right, result, _floats(at.bias, 0, width))
@@ -149,7 +158,8 @@ def _backward(
     lie_in_groups = not plan.takes_pixels and plan.terms % LANES == 0
     is_sparse = plan.activation == units.RELU and not at.gain
     is_sparse = is_sparse and lie_in_groups and plan.terms % WIDE == 0
-    by_term = not is_sparse and (plan.positions > 1 or not lie_in_groups)
+    is_long_vector = plan.terms >= _LONG and not plan.follows_relu
+    by_term = not is_sparse and (plan.positions > 1 or not lie_in_groups or is_long_vector)
     by_weight = np.empty(weights, np.float32) if by_term else gradients
 
     for start in range(first, last, plan.samples):
@@ -175,7 +185,11 @@ def _backward(
             multiply_sparse(left, right, (by_weight, filters, counting), base)
         elif by_term:
             result = by_weight, _steps(plan.terms, width), counting
-            multiply((inputs, terms, patches), (by_sum, lines, each_filter), result, base)
+            left, right = (inputs, terms, patches), (by_sum, lines, each_filter)
+            if _is_sparse_vector(plan, inputs):
+                multiply_sparse(left, right, result, base)
+            else:
+                multiply(left, right, result, base)
         else:
             multiply(left, right, (by_weight, filters, counting), base)
 

@@ -114,5 +114,6 @@ def multiply_sparse(left: Matrix, right: Matrix, result: Matrix, bias: np.ndarra
                 if row + _ROWS_AHEAD < rows:
                     for lane in range(0, WIDE, LANES):
                         _prefetch(c, c_rows[row + _ROWS_AHEAD] + c_columns[column + lane])
-                place = row * WIDE, bits[row], c_rows[row], column, is_fresh
-                _row(values, panel, c, c_columns, bias, place)
+                if bits[row] or is_fresh:
+                    place = row * WIDE, bits[row], c_rows[row], column, is_fresh
+                    _row(values, panel, c, c_columns, bias, place)

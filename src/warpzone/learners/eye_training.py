@@ -1,0 +1,80 @@
+"""Giving eyes to a teacher that reads sketches. Its own layers are kept as they are."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, mse_loss, smooth_l1_loss
+
+from warpzone import sketch
+from warpzone.errors import InputError
+from warpzone.learners.distil import Distiller, departure
+from warpzone.learners.networks import ActorCritic
+from warpzone.learners.settings import Progress
+
+_SCREEN = sketch.SCREEN_WIDTH, sketch.SCREEN_HEIGHT
+_PARTS = sketch.GRID_NUMBERS, 2, sketch.PLAIN_NUMBERS - 2, sketch.CHOICES
+_SMALL_ERROR = 0.1  # beyond it a loss grows no faster, as some things cannot be seen
+_WEIGHTS = {"grids": 0.5, "position": 0.2, "numbers": 0.5, "finding": 0.2, "choice": 0.2, "kl": 0.3}
+
+
+def take_over(teacher: ActorCritic, pupil: ActorCritic) -> None:
+    """Give the pupil the teacher's layers, to follow its eyes."""
+    theirs, ours = teacher.state_dict(), pupil.state_dict()
+    centre, scale = theirs.pop("encoder.centre"), theirs.pop("encoder.scale")
+    if len(scale) != sketch.SIZE or centre.any() or (scale != 1).any() or teacher.critic:
+        raise InputError(
+            "eyes need a teacher with the sketch observation, shared_critic, and standardise off"
+        )
+    wanted = {
+        name: value.shape for name, value in ours.items() if "layers" in name or "head" in name
+    }
+    same_units = teacher.encoder.settings.activation == pupil.encoder.settings.activation
+    if wanted != {name: value.shape for name, value in theirs.items()} or not same_units:
+        raise InputError("a pupil with eyes needs its teacher's dense layers and critic")
+    pupil.load_state_dict(theirs, strict=False)
+
+
+class EyeTrainer(Distiller):
+    """Steps in a row look alike, so only the last of each rollout is learned from."""
+
+    @torch.no_grad()
+    def _play(self, progress: Progress) -> list[Tensor]:
+        teacher, arena = self._teacher.requires_grad_(False), self.arena
+        for _ in range(self.settings.rollout_steps):
+            advice = teacher.policy(teacher.encoder.arrange(self._teachers_view()))
+            actions = teacher.actions.sample(advice, self.rng, self._lessons.temperature)
+            arena.step(teacher.actions.for_env(actions))
+        truth = teacher.encoder.arrange(self._teachers_view())
+        return [self.network.encoder.arrange(arena.obs), truth, teacher.policy(truth)]
+
+    def _loss(self, obs: Tensor, *targets: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        truth, advice = targets
+        true_grids, true_player, true_numbers, choice = truth.split(_PARTS, 1)
+        seen = self.network.encoder.look(obs, true_player)
+        grids, player, numbers, _ = seen.sketch.split(_PARTS, 1)
+        pixels = truth.new_tensor(_SCREEN)
+        places = _between_cells(true_player, *seen.player_logits.shape[1:])
+        losses = {
+            "grids": mse_loss(grids, true_grids, reduction="sum") / len(obs),
+            "position": _error(player * pixels / 4, true_player * pixels / 4),
+            "numbers": _error(numbers, true_numbers),
+            "finding": cross_entropy(seen.player_logits.flatten(1), places),
+            "choice": cross_entropy(seen.choice_logits, choice),
+            "kl": departure(self._teacher.policy(seen.sketch), advice),
+        }
+        loss = torch.stack([_WEIGHTS[name] * value for name, value in losses.items()]).sum()
+        return loss, {
+            f"{name}_loss": losses[name] for name in ("grids", "position", "numbers", "choice")
+        } | {"teacher_kl": losses["kl"]}
+
+
+def _error(guess: Tensor, truth: Tensor) -> Tensor:
+    return smooth_l1_loss(guess, truth, reduction="sum", beta=_SMALL_ERROR) / len(truth)
+
+
+def _between_cells(player: Tensor, high: int, wide: int) -> Tensor:
+    """Weights on the four cells nearest to each player, whose mean place is the player's."""
+    x, y = (
+        (1 - (at[:, None] * side - 0.5 - torch.arange(side, device=at.device)).abs()).clamp(min=0)
+        for at, side in zip(player.T, (wide, high), strict=True)
+    )
+    return (y[:, :, None] * x[:, None, :]).flatten(1)
