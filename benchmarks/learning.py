@@ -52,7 +52,7 @@ def _run(preset: str, level: str, seed: int, limit: float) -> tuple[float, str]:
 
 
 def _pauses(run: Run, command: list[str], limit: float) -> Iterator[float]:
-    """Suspends the command after each promising agent that it saves, and gives its seconds so far."""
+    """Suspends the command after each promising agent that it saves, and gives its time."""
     origin, seen = time.perf_counter(), None
     with psutil.Popen([*command, "--out", run.path], stdout=sys.stderr) as process:
         try:

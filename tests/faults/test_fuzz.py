@@ -177,7 +177,8 @@ def test_snapshots(fuzz, good):
         env.reset(options={"snapshot": folder / "here"})
         for action in range(5):
             env.step(action)
-        env.unwrapped.simulation.surroundings()
+        for observation in ("surroundings", "sketch"):
+            env.unwrapped.simulation.seen_as(observation)()
 
     env = gym.make("warpzone/Mario-v0")
     env.reset(seed=0)

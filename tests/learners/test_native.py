@@ -8,12 +8,12 @@ import torch
 from gymnasium.spaces import Box
 
 from tests.toys import Echo, trained
-from warpzone.learners.native import layers
 from warpzone.learners.encoder import Encoder
-from warpzone.learners.weights import weights_from
+from warpzone.learners.native import layers
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.ppo import PPO
 from warpzone.learners.settings import NetworkSettings, OptimiserSettings, PPOSettings
+from warpzone.learners.weights import weights_from
 
 SEEING = {"convolutions": [[16, 3, 3], [32, 3, 2]], "hidden": [48]}
 NETWORKS = [
@@ -24,6 +24,7 @@ NETWORKS = [
     ((53,), {"hidden": [32, 288, 16], "activation": "swish", "layer_norm": True}),
     ((3,), {"hidden": [16, 16], "activation": "tanh"}),
     ((320,), {"hidden": [32]}),
+    ((600,), {"hidden": [128, 16], "layer_norm": True, "standardise": False}),
 ]
 
 
@@ -46,6 +47,8 @@ def test_compiled_layers_give_torchs_outputs_and_gradients(
     given = rng.uniform(space.low, space.high, (batch + 9, *shape)).astype(space.dtype)
     if len(shape) == 3:
         given[::2, :, 5:30, 3:] = 77  # plain background, whose patches repeat
+    if shape == (600,):
+        given *= rng.random(given.shape) < 0.02  # long and mostly zeros
     obs = ours.arrange(given)
     ours.calibrate(obs)
     plain = copy.deepcopy(ours).double()

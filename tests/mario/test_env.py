@@ -127,6 +127,17 @@ def test_drills_begin_after_a_clear_and_repeat_the_last_failure_briefly():
         assert any(env.step(RIGHT)[3] for _ in range(3))
 
 
+def test_focus_goes_back_to_the_level_of_the_last_failure():
+    env = make(levels="all", focus=0.999, patience=1)
+    level = env.reset(seed=0)[1]
+    for _ in range(8):
+        while not env.step(0)[3]:
+            pass
+        info = env.reset()[1]
+        assert (info["world"], info["stage"]) == (level["world"], level["stage"])
+        assert not info["practice"]
+
+
 def test_the_stack_holds_the_last_frames_oldest_first():
     stacked, plain = Player(frame_stack=3), Player(frame_stack=1)
     for player in (stacked, plain):

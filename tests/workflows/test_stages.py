@@ -4,6 +4,7 @@ import shutil
 import signal
 
 import pytest
+import torch
 import yaml
 
 import warpzone
@@ -11,6 +12,7 @@ from tests.workflows.command import needs_rom
 from tests.workflows.test_resume import after_reports, outcome
 from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
+from warpzone.workflows.recipes import read_recipe
 
 SCHOOL = {
     "extends": "vector-ppo",
@@ -71,12 +73,18 @@ def test_bad_stages_are_refused_before_a_folder_is_made(stages, cause, tmp_path)
 
 @needs_rom
 def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
-    changes = {"num_envs": 4, "validation.episodes": 1}
+    changes = {"num_envs": 4, "stages": with_few_games(read_recipe("mario-all")["stages"])}
     run = warpzone.train("mario-all", levels="4-4", steps=1000, out=tmp_path, set=changes)
-    teacher, agent = warpzone.load(tmp_path / "stages" / "teacher"), warpzone.load(run)
-    assert teacher.env_settings["observation"] == "surroundings"
+    teacher, agent = warpzone.load(tmp_path / "stages" / "careful-teacher"), warpzone.load(run)
+    assert teacher.env_settings["observation"] == "sketch"
     assert agent.env_settings["observation"] == "grey" and "guided" not in agent.env_settings
-    assert "teacher_kl" in Run(tmp_path / "stages" / "pupil").metrics()[0]
+    assert "teacher_kl" in run.metrics()[0]
+    assert torch.equal(agent.network.head.weight, teacher.network.head.weight)
+
+
+def with_few_games(stages):
+    few = {"num_envs": 4, "validation": None}
+    return [stage | {"settings": stage["settings"] | few} for stage in stages]
 
 
 @needs_rom

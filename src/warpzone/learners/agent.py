@@ -12,9 +12,9 @@ from warpzone import spaces
 from warpzone.any_env import make_vector_env
 from warpzone.errors import UNREADABLE, InputError
 from warpzone.learners.networks import ActorCritic, QNetwork
-from warpzone.learners.weights import weights_from
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.learners.state import restored, state_of
+from warpzone.learners.weights import weights_from
 from warpzone.storage import Archive
 
 _ARCHIVE = Archive("agent", version=1)

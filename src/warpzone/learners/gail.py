@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from warpzone.learners import losses
 from warpzone.learners.actions import Choices, Gaussian
 from warpzone.learners.cloning import Examples
-from warpzone.learners.machine import take_rows
 from warpzone.learners.encoder import Encoder
-from warpzone.learners.weights import dense, weights_from
+from warpzone.learners.machine import take_rows
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.settings import GAILSettings, OptimiserSettings
 from warpzone.learners.state import Stateful
+from warpzone.learners.weights import dense, weights_from
 
 _REWARDS = {"centred": losses.centred_gail_rewards, "positive": losses.positive_gail_rewards}
 _ROWS_AT_ONCE = 4096

@@ -50,3 +50,9 @@ def distance_left(table: np.ndarray, memory: np.ndarray) -> int:
         if index < len(table) and table[index] >> shift == wanted:
             return table[index] & UNKNOWN
     return UNKNOWN
+
+
+@kernel
+def rank_of(table: np.ndarray, memory: np.ndarray) -> int:
+    """A number that orders moments by level, and then by the pixels left."""
+    return ram.level(memory) << _DISTANCE_BITS + 1 | distance_left(table, memory)

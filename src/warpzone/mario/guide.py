@@ -12,6 +12,7 @@ import safetensors.numpy
 
 from warpzone.cache import cache_file, keep, recall
 from warpzone.compiled import source_digest
+from warpzone.mario.cells import rank_of
 from warpzone.mario.levels import LEVELS, MAZES
 from warpzone.mario.rules import GAME, RULES, play_step
 from warpzone.mario.search import Search
@@ -31,6 +32,10 @@ class Guide(NamedTuple):
     """A table for `distance_left`."""
     waypoints: np.ndarray
     """Consoles along the route, from the level's start."""
+    footholds: np.ndarray
+    """In a maze, consoles wherever search stood."""
+    ranks: np.ndarray
+    """Of the footholds, which are in this order."""
 
 
 def for_each_level(work: Callable[[str], T], levels: Sequence[str]) -> list[T]:
@@ -57,10 +62,12 @@ def guide_for(
     machine: Machine, levels: Sequence[str], buttons: Sequence[int], frame_skip: int
 ) -> Guide:
     guides = for_each_level(lambda level: _guide(machine, level, buttons, frame_skip), levels)
-    distances, waypoints = zip(
-        Guide(np.zeros(0, np.int64), np.zeros(0, CONSOLE)), *guides, strict=True
+    empty = Guide(*(np.zeros(0, kind) for kind in (np.int64, CONSOLE, CONSOLE, np.int64)))
+    distances, waypoints, footholds, ranks = (
+        np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(empty, *guides, strict=True)
     )
-    return Guide(np.sort(np.concatenate(distances)), np.concatenate(waypoints, dtype=CONSOLE))
+    order = np.argsort(ranks, kind="stable")
+    return Guide(np.sort(distances), waypoints, footholds[order], ranks[order])
 
 
 def _guide(machine: Machine, level: str, buttons: Sequence[int], frame_skip: int) -> Guide:
@@ -74,6 +81,8 @@ def _guide(machine: Machine, level: str, buttons: Sequence[int], frame_skip: int
         _log.info("Searching %s for its routes, which is done once.", level)
         search = Search(machine, start, buttons, frame_skip, seed=0)
         found = {"route": search.win(_TRIES_PER_CELL), "distances": search.distances()}
+        standing = search.standing() if level in MAZES else np.zeros(0, CONSOLE)
+        found["standing"] = standing.view(np.uint8)
         keep(file, safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in found.items()}))
 
     game, rules = np.zeros(1, GAME)[0], np.zeros(1, RULES)[0]
@@ -84,4 +93,6 @@ def _guide(machine: Machine, level: str, buttons: Sequence[int], frame_skip: int
         if step * frame_skip >= len(waypoints) * _FRAMES_BETWEEN_WAYPOINTS:
             waypoints.append(game["console"].copy())
         play_step(game, machine.board, rules, found["distances"], buttons[action])
-    return Guide(found["distances"], np.array(waypoints, CONSOLE))
+    footholds = found["standing"].view(CONSOLE)
+    ranks = np.array([rank_of(found["distances"], one["ram"]) for one in footholds], np.int64)
+    return Guide(found["distances"], np.array(waypoints, CONSOLE), footholds, ranks)

@@ -13,14 +13,15 @@ from warpzone.nes.state import HEIGHT, WIDTH
 
 _KINDS = ("grey", "rgb", "ram", "surroundings", "sketch")
 _GREY, _RGB, _RAM, _SURROUNDINGS, _SKETCH = range(5)
-VIEW = np.dtype([(name, np.int64) for name in ("kind", "size", "frame_stack", "show_actions")])
+_CHOSEN = ("size", "frame_stack", "show_actions", "rough")
+VIEW = np.dtype([(name, np.int64) for name in ("kind", *_CHOSEN)])
 
 
 def view_of(settings: MarioSettings) -> tuple[np.ndarray, Box]:
     """A `VIEW` array for `observe`, and the space of what that fills."""
     kind = _KINDS.index(settings.observation)
     shapes = [(settings.frame_stack, settings.size, settings.size), (HEIGHT, WIDTH, 3), (0x800,)]
-    view = (kind, settings.size, settings.frame_stack, settings.show_actions)
+    view = (kind, *(getattr(settings, name) for name in _CHOSEN))
     spaces = [*(Box(0, 255, shape, np.uint8) for shape in shapes), SURROUNDINGS, SKETCH]
     return np.array([view], VIEW), spaces[kind]
 
@@ -35,7 +36,7 @@ def observe(
     elif view.kind == _SURROUNDINGS:
         describe_surroundings(game, out.view(np.float32))
     elif view.kind == _SKETCH:
-        draw_sketch(game, out.view(np.float32))
+        draw_sketch(game, view.rough, out.view(np.float32))
     elif view.kind == _RGB:
         draw_colour(game.console, board, out.reshape(HEIGHT, WIDTH, 3))
     else:

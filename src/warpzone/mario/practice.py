@@ -4,23 +4,26 @@ import numpy as np
 
 from warpzone.compiled import Record, kernel, random_unit
 from warpzone.mario import ram
+from warpzone.mario.cells import rank_of
+from warpzone.mario.guide import Guide
 from warpzone.mario.rules import CLEARED, DIED, NOTHING, STALLED, begin_episode
 from warpzone.nes.console import run_frame
 
 _DRILL_FRAMES = 160
 _FRAMES_TO_LOSE_A_LIFE = 3
+_REACH = 500  # pixels, from a weak spot to a foothold
 _MOST_DRAWS = 1000
 
 
 @kernel
-def begin_practice(game: Record, board: Record, rules: Record, waypoints: np.ndarray) -> bool:
+def begin_practice(game: Record, board: Record, rules: Record, guide: Guide) -> bool:
     """Perhaps begin the next episode elsewhere than at a real start. Says whether it did."""
     if rules.full_game:
         return False
-    if game.outcome == NOTHING or not _begin_retry(game, board, rules):
+    if game.outcome == NOTHING or not _begin_retry(game, board, rules, guide):
         if rules.route_starts + rules.variety == 0:
             return False
-        waypoint = draw_start(game, rules, waypoints)
+        waypoint = draw_start(game, rules, guide.waypoints)
         draw = random_unit(game)
         if draw < rules.route_starts:
             begin_episode(game, board, rules, waypoint, False)
@@ -45,7 +48,7 @@ def draw_start(game: Record, rules: Record, consoles: np.ndarray) -> Record:
 
 
 @kernel
-def _begin_retry(game: Record, board: Record, rules: Record) -> bool:
+def _begin_retry(game: Record, board: Record, rules: Record, guide: Guide) -> bool:
     just_failed = game.outcome in (DIED, STALLED) and not game.drill_frames_left
     if just_failed:
         game.weak_spot, game.has_failed = game.saves[0], 1
@@ -55,9 +58,20 @@ def _begin_retry(game: Record, board: Record, rules: Record) -> bool:
     chance = rules.drills if drill else rules.practice * just_failed
     if chance == 0 or random_unit(game) >= chance:
         return False
-    begin_episode(game, board, rules, game.weak_spot, False)
+    start = game.weak_spot
+    if drill and rules.footholds > 0 and random_unit(game) < rules.footholds:
+        start = _foothold_after(game, start, guide)
+    begin_episode(game, board, rules, start, False)
     game.drill_frames_left = _DRILL_FRAMES if drill else 0
     return True
+
+
+@kernel
+def _foothold_after(game: Record, spot: Record, guide: Guide) -> Record:
+    """Some ways on, such as up a hidden block, are learned only from their end backwards."""
+    rank = rank_of(guide.distances, spot.ram)
+    first, end = np.searchsorted(guide.ranks, rank - _REACH), np.searchsorted(guide.ranks, rank)
+    return guide.footholds[first + _below(game, end - first)] if first < end else spot
 
 
 @kernel

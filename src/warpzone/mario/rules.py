@@ -23,7 +23,7 @@ _SAVES, _FRAMES_BETWEEN_SAVES = 3, 32
 RULES = np.dtype(
     [
         *[(name, np.float64) for name in ("sticky", "practice", "drills")],
-        *[(name, np.float64) for name in ("focus", "route_starts", "variety")],
+        *[(name, np.float64) for name in ("focus", "route_starts", "footholds", "variety")],
         *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
         ("is_guided", np.uint8, 32),  # by level
         ("reward", [(name, np.float64) for name in Reward.model_fields]),

@@ -88,6 +88,15 @@ class Search:
         backwards = csr_array((pixels, (target, origin)), shape=(len(cells), len(cells)))
         return distance_table(cells["key"][1:], dijkstra(backwards, indices=_GOAL)[1:])
 
+    def standing(self) -> np.ndarray:
+        """A console for each cell in which Mario comes to land, when let fall from another."""
+        game, landings = self._games[0], {}
+        for console in self._cells["console"][_GOAL + 1 : self._count]:
+            game["console"] = console
+            if _land(game, self._boards[0], self._rules[0]):
+                landings[cell_of(game["console"]["ram"])] = game["console"].copy()
+        return np.array(list(landings.values()), CONSOLE)
+
     def _explore(self, frontier_frames: float) -> None:
         archive = self._cells, self._tallies, self._routes, self._slots
         game = self._games[0], self._boards[0], self._rules[0], self._buttons, self._chances
@@ -137,6 +146,17 @@ def _explore(
             _arrive(archive, here, there, game.console, route, step + 1)
             here = there
     return count
+
+
+@kernel
+def _land(game: Record, board: Record, rules: Record) -> bool:
+    for _ in range(_FRAMES_PER_TRY // rules.frame_skip):
+        if game.console.ram[ram.FLIGHT] == 0:
+            return True
+        play_step(game, board, rules, np.zeros(0, np.int64), np.int64(0))
+        if game.outcome != NOTHING:
+            break
+    return False
 
 
 @kernel

@@ -52,6 +52,8 @@ class MarioSettings(Settings):
     frame_stack: int = Field(4, ge=1, le=MAX_FRAME_STACK)
     show_actions: bool = False
     """Mark the chosen buttons on the empty top edge of each grey frame."""
+    rough: bool = False
+    """Make each sketch a little wrong, as eyes would draw it."""
     frame_skip: int = Field(4, ge=1, le=60)
     """Frames in a step."""
     sticky: float = Field(0.0, ge=0, lt=1)
@@ -73,6 +75,8 @@ class MarioSettings(Settings):
     "mazes" does so only in 4-4, 7-4 and 8-4."""
     route_starts: float = Field(default=0.0, ge=0, le=1)
     """The chance that an episode starts somewhere along the route that search finds."""
+    footholds: float = Field(default=0.0, ge=0, le=1)
+    """In a maze: the chance that a drill starts a little further on, where search stood."""
     variety: float = Field(default=0.0, ge=0, le=1)
     """The chance that an episode starts as a life in a long game might, big or at a checkpoint."""
     rom: PathText | None = None

@@ -11,7 +11,7 @@ from warpzone.compiled import Record, kernel
 from warpzone.envs import checked_env_count
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
-from warpzone.mario.guide import guide_for, guided_levels
+from warpzone.mario.guide import Guide, guide_for, guided_levels
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.observations import observe, view_of
 from warpzone.mario.practice import begin_practice, draw_start
@@ -61,7 +61,7 @@ class MarioSimulation:
         guided = guided_levels(settings.guided, levels, self._buttons.tolist())
         self._rules["is_guided"] = [level in guided for level in LEVELS]
         searched = levels if settings.route_starts or settings.variety else guided
-        self._distances, self._waypoints = guide_for(
+        self._guide = guide_for(
             self.machine, sorted(searched), self._buttons.tolist(), settings.frame_skip
         )
 
@@ -75,13 +75,13 @@ class MarioSimulation:
         # Idling at a level's start is harmless, but in the middle of a jump it is not.
         idle = not (options or self.settings.snapshots)
         shared = self.machine.boards, self._rules, self._view
-        choices = starts, self._waypoints, idle, not options
+        choices = starts, self._guide, idle, not options
         _reset(self.states, *shared, *choices, which, _bytes_of(obs))
 
     def step(self, actions: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, ...]:
         count = len(actions)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
-        shared = self.machine.boards, self._rules, self._view, self._distances
+        shared = self.machine.boards, self._rules, self._view, self._guide.distances
         if count == 1:  # with no threads, which a forked process could not start
             *outcome, _ = _step_alone(self.states, *shared, self._buttons[actions[0]], obs[0])
             for result, value in zip(results, outcome, strict=True):
@@ -93,7 +93,7 @@ class MarioSimulation:
     def step_alone(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """`step` and `info` of the only game, in one call: small arrays cost as much as a step."""
         obs = np.empty(self.observation_space.shape, self.observation_space.dtype)
-        shared = self.machine.boards, self._rules, self._view, self._distances
+        shared = self.machine.boards, self._rules, self._view, self._guide.distances
         reward, terminated, truncated, values = _step_alone(
             self.states, *shared, self._buttons.item(action), obs
         )
@@ -145,7 +145,7 @@ def _reset(
     rules: np.ndarray,
     views: np.ndarray,
     starts: np.ndarray,
-    waypoints: np.ndarray,
+    guide: Guide,
     idle: bool,
     may_practise: bool,
     which: np.ndarray,
@@ -153,7 +153,7 @@ def _reset(
 ) -> None:
     for index in which:
         game = games[index]
-        if not (may_practise and begin_practice(game, boards[0], rules[0], waypoints)):
+        if not (may_practise and begin_practice(game, boards[0], rules[0], guide)):
             start = draw_start(game, rules[0], starts)
             begin_episode(game, boards[0], rules[0], start, idle)
         observe(game, boards[0], views[0], 0, True, obs[index])

@@ -3,7 +3,7 @@
 import numpy as np
 from gymnasium.spaces import Box
 
-from warpzone.compiled import Record, kernel
+from warpzone.compiled import Record, kernel, random_unit
 from warpzone.mario import ram
 from warpzone.mario.sprites import CARRIES, FIRST_OTHER, HARM, SPIKY, is_another
 from warpzone.mario.surroundings import SOLIDITY
@@ -17,25 +17,40 @@ _SOLID, _ENEMY, _SPIKY, _MOTION = range(LAYERS)
 _NEAR_BEGINS = LAYERS * WIDE.side**2
 _A, _RIGHT, _LEFT = Button.A.value, Button.RIGHT.value, Button.LEFT.value
 _WATER, _CASTLE = 0, 3
+_PIXEL_ERROR, _WEIGHT_ERROR, _NUMBER_ERROR = 2.4, 0.6, 0.15  # the most in a rough sketch
 _FASTEST_SCROLL = 32  # pixels in a step; any more is a pipe or a maze's loop
 
 
 @kernel
-def draw_sketch(game: Record, out: np.ndarray) -> None:
+def draw_sketch(game: Record, rough: int, out: np.ndarray) -> None:
     memory = game.console.ram
     # Of small Mario's box. Above the screen, his height cannot be seen.
     x = ram.x_position(memory) - ram.screen_left(memory)
     y = max(ram.y_from_top(memory) + 16, 0)
     out[:] = 0
-    _add_blocks(out, memory, x, y)
-    _add_sprites(out, memory, memory[ram.SPRITES : ram.SPRITES + 256], x, y, True)
-    _add_sprites(out, memory, game.last_sprites[:], x, y, False)
-    _describe_mario(game, x, y, out[GRID_NUMBERS:])
+    for _ in range(1 + rough):  # two that disagree blur the edges
+        _add_blocks(out, memory, _near(game, rough, x), _near(game, rough, y), 1 / (1 + rough))
+    seen = _near(game, rough, x), _near(game, rough, y), 2 + _error(game, rough, _WEIGHT_ERROR)
+    _add_sprites(out, memory, memory[ram.SPRITES : ram.SPRITES + 256], *seen, True)
+    _add_sprites(out, memory, game.last_sprites[:], *seen, False)
+    _describe_mario(game, seen[0], seen[1], out[GRID_NUMBERS:])
+    for index in range(GRID_NUMBERS + 2, GRID_NUMBERS + PLAIN_NUMBERS):
+        out[index] += _error(game, rough, _NUMBER_ERROR)
     out[GRID_NUMBERS + PLAIN_NUMBERS + (ram.level(memory) & 31)] = 1
 
 
 @kernel
-def _add_blocks(out: np.ndarray, memory: np.ndarray, x: int, y: int) -> None:
+def _error(game: Record, rough: int, most: float) -> float:
+    return most * (random_unit(game) - random_unit(game)) if rough else 0.0
+
+
+@kernel
+def _near(game: Record, rough: int, place: int) -> int:
+    return place + round(_error(game, rough, _PIXEL_ERROR))
+
+
+@kernel
+def _add_blocks(out: np.ndarray, memory: np.ndarray, x: int, y: int, weight: float) -> None:
     scroll = ram.screen_left(memory)
     for row in range(ram.BLOCK_ROWS):
         top = 16 * row + ram.FIRST_BLOCK_Y
@@ -47,13 +62,19 @@ def _add_blocks(out: np.ndarray, memory: np.ndarray, x: int, y: int) -> None:
             if is_solid and begun < 0:
                 begun = left
             elif not is_solid and begun >= 0:
-                _add_box(out, _SOLID, (begun - x, top - y, left - x, top + 16 - y), 1.0)
+                _add_box(out, _SOLID, (begun - x, top - y, left - x, top + 16 - y), weight)
                 begun = -1
 
 
 @kernel
 def _add_sprites(
-    out: np.ndarray, memory: np.ndarray, sprites: np.ndarray, x: int, y: int, is_now: bool
+    out: np.ndarray,
+    memory: np.ndarray,
+    sprites: np.ndarray,
+    x: int,
+    y: int,
+    weight: float,
+    is_now: bool,
 ) -> None:
     """Motion is what moving things cover now, less what they covered on the screen a step ago."""
     for at in range(4 * FIRST_OTHER, 256, 4):
@@ -64,11 +85,11 @@ def _add_sprites(
             continue
         box = left - x, top - y, min(left + 8, WIDTH) - x, min(top + 8, HEIGHT) - y
         harm = max(HARM[tile], 0)
-        _add_box(out, _MOTION, box, (harm + CARRIES[tile]) * (2.0 if is_now else -2.0))
+        _add_box(out, _MOTION, box, (harm + CARRIES[tile]) * (weight if is_now else -weight))
         if is_now:
-            _add_box(out, _SOLID, box, 2.0 * CARRIES[tile])
-            _add_box(out, _ENEMY, box, 2.0 * harm)
-            _add_box(out, _SPIKY, box, 2.0 * SPIKY[tile])
+            _add_box(out, _SOLID, box, weight * CARRIES[tile])
+            _add_box(out, _ENEMY, box, weight * harm)
+            _add_box(out, _SPIKY, box, weight * SPIKY[tile])
 
 
 @kernel

@@ -50,20 +50,41 @@ stages:
         reward_scale: 0.5
         average_steps: 200_000
   - name: teacher
-    share: 0.4
+    share: 0.28811
     settings:
       start_from: ../bold-teacher
       env: {<<: *sketch, drills: 0.85, focus: 0.5}
       validation: {every_steps: 8_000_000, episodes: 256}
       ppo:
         <<: *teacher
-        optimiser: {rate: {start: 2.0e-3, end: 7.0e-4}}
+        optimiser: {rate: {start: 2.0e-3, end: 7.0e-4, steps: 80_000_000}}
         gamma: 0.985
         gae_lambda: 0.88
         batch_size: 4096
-        entropy: {start: 0.03, end: 0.015}
+        entropy: {start: 0.03, end: 0.015, steps: 80_000_000}
         reward_scale: 0.4
         average_steps: 500_000
+  - name: careful-teacher
+    share: 0.6
+    settings:
+      start_from: ../teacher
+      env:
+        <<: *sketch
+        rough: true
+        drills: 0.85
+        focus: 0.5
+        footholds: 0.4
+        reward: {distance: 0.04}
+      validation: {every_steps: 8_000_000, episodes: 256}
+      ppo:
+        <<: *teacher
+        optimiser: {rate: {start: 2.2e-3, end: 0}}
+        gamma: 0.985
+        gae_lambda: 0.92
+        batch_size: 8192
+        entropy: {start: 0.015, end: 0.002}
+        reward_scale: 0.4
+        average_steps: 1_000_000
   - name: eyes
     share: 0.035
     settings:

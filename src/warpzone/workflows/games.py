@@ -33,8 +33,8 @@ _GAMES = {
         "flag_get",
         "clear_rate",
         training_only=(
-            *("practice", "drills", "focus", "route_starts", "variety", "snapshots"),
-            *("patience", "guided", "rom"),
+            *("practice", "drills", "focus", "route_starts", "footholds", "variety"),
+            *("snapshots", "rough", "patience", "guided", "rom"),
         ),
         measuring={"sticky": 0.25, "noop_max": 30},
     ),

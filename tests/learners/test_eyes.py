@@ -1,0 +1,76 @@
+"""Eyes, on maps whose sketch is known."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from gymnasium.spaces import Box, Discrete
+
+from warpzone import sketch
+from warpzone.errors import InputError
+from warpzone.learners.encoder import Encoder
+from warpzone.learners.eye_training import take_over
+from warpzone.learners.eyes import Eyes, margin_for
+from warpzone.learners.networks import ActorCritic
+from warpzone.learners.settings import NetworkSettings, PPOSettings
+
+PICTURES, SKETCHES = Box(0, 255, (2, 32, 32), np.uint8), Box(-9, 9, (sketch.SIZE,))
+SEEING = {"eyes": True, "convolutions": [[16, 4, 2], [16, 4, 2]], "hidden": [32]}
+
+
+def test_the_margin_makes_features_cover_the_picture():
+    assert margin_for([(16, 4, 2), (48, 4, 2), (48, 3, 1)]) == 7  # 98, 48, 23, then 21 = 84 / 4
+    assert margin_for([(16, 4, 4)]) == 0
+
+
+def test_a_mark_on_the_maps_lands_in_the_cells_that_it_covers():
+    eyes = Eyes((1, 30, 32), channels=1, sides=(15, 16))  # a feature for each tile of the screen
+    eyes.maps.weight.data[:] = 0
+    eyes.maps.weight.data[2 :: sketch.LAYERS] = 1
+    features = torch.zeros(1, 15, 16)
+    features[0, 9, 8] = 1  # the tile from (128, 144)
+    player = torch.tensor([[108 / 256, 144 / 240]])
+    drawn = eyes(features, torch.zeros(1, 5 * 32), player).sketch[0].detach().numpy()
+    wide, near = np.zeros((4, 14, 14)), np.zeros((4, 8, 8))
+    wide[2, 6, 6:8] = 0.75, 0.25
+    near[2, 4:6, 4:7] = 0.5, 1, 0.5
+    assert drawn[: sketch.GRID_NUMBERS] == pytest.approx(np.r_[wide.flat, near.flat], abs=1e-4)
+
+
+def test_compiled_convolutions_see_as_torchs_do():
+    ours = Encoder(PICTURES, NetworkSettings.parse(SEEING))
+    pictures = ours.arrange(np.random.default_rng(0).integers(256, size=(5, 2, 32, 32), dtype="B"))
+    ours.calibrate(pictures)
+    plain = copy.deepcopy(ours)
+    found, wanted = ours(pictures), plain(pictures.float())
+    for features in (found, wanted):
+        features.sum().backward()
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-3)
+    first = (one.convolutions[0].weight.grad for one in (ours, plain))
+    torch.testing.assert_close(*first, atol=1e-4, rtol=1e-3)
+
+
+def network(space, **settings):
+    parsed = PPOSettings.parse({"network": settings, "shared_critic": True})
+    return ActorCritic(space, Discrete(3), parsed)
+
+
+def test_a_pupil_acts_as_its_teacher_would_on_what_its_eyes_draw():
+    teacher, pupil = network(SKETCHES, hidden=[32]), network(PICTURES, **SEEING)
+    take_over(teacher, pupil)
+    pictures = torch.randint(256, (4, *PICTURES.shape), dtype=torch.uint8)
+    torch.testing.assert_close(pupil(pictures), teacher(pupil.encoder.look(pictures).sketch))
+
+
+def test_a_teacher_whose_layers_would_not_follow_the_eyes_is_refused():
+    pupil, scaled = network(PICTURES, **SEEING), network(SKETCHES, hidden=[32])
+    scaled.encoder.calibrate(torch.rand(9, sketch.SIZE))
+    for teacher in (scaled, network(Box(0, 1, (7,)), hidden=[32])):
+        with pytest.raises(InputError, match="a teacher with the sketch observation"):
+            take_over(teacher, pupil)
+    for other in ({"hidden": [48]}, {"hidden": [32], "activation": "tanh"}):
+        with pytest.raises(InputError, match="its teacher's dense layers"):
+            take_over(network(SKETCHES, **other), pupil)
+    with pytest.raises(InputError, match="eyes need pictures"):
+        network(SKETCHES, **SEEING)
