@@ -18,6 +18,8 @@ class Window(NamedTuple):
 
 
 SCREEN_WIDTH, SCREEN_HEIGHT = 256, 240
+PLANES, PLAYER_PLANE = 3, 1
+"""Eyes take each frame as three planes: its greys, the player's own colours, and its warmth."""
 LAYERS = 4
 WIDE, NEAR = WINDOWS = Window(16, 14, left=-80, top=-96), Window(8, 8, left=-16, top=-32)
 GRID_NUMBERS = LAYERS * sum(window.side**2 for window in WINDOWS)

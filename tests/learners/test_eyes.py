@@ -11,11 +11,11 @@ from warpzone import sketch
 from warpzone.errors import InputError
 from warpzone.learners.encoder import Encoder
 from warpzone.learners.eye_training import take_over
-from warpzone.learners.eyes import Eyes, margin_for
+from warpzone.learners.eyes import Eyes, _scroll_misfits, margin_for
 from warpzone.learners.networks import ActorCritic
 from warpzone.learners.settings import NetworkSettings, PPOSettings
 
-PICTURES, SKETCHES = Box(0, 255, (2, 32, 32), np.uint8), Box(-9, 9, (sketch.SIZE,))
+PICTURES, SKETCHES = Box(0, 255, (6, 32, 32), np.uint8), Box(-9, 9, (sketch.SIZE,))
 SEEING = {"eyes": True, "convolutions": [[16, 4, 2], [16, 4, 2]], "hidden": [32]}
 
 
@@ -24,23 +24,37 @@ def test_the_margin_makes_features_cover_the_picture():
     assert margin_for([(16, 4, 4)]) == 0
 
 
-def test_a_mark_on_the_maps_lands_in_the_cells_that_it_covers():
-    eyes = Eyes((1, 30, 32), channels=1, sides=(15, 16))  # a feature for each tile of the screen
-    eyes.maps.weight.data[:] = 0
-    eyes.maps.weight.data[2 :: sketch.LAYERS] = 1
-    features = torch.zeros(1, 15, 16)
+def plain_eyes():
+    """With a feature for each tile of the screen, and no learned corrections."""
+    eyes = Eyes((6, 60, 64), channels=1, sides=(15, 16)).requires_grad_(False)
+    for layer in (eyes.maps, eyes.offset, eyes.numbers):
+        layer.weight[:] = 0
+    return eyes
+
+
+def test_a_mark_on_the_maps_lands_in_the_cells_round_the_player_that_it_covers():
+    eyes, features, pictures = plain_eyes(), torch.zeros(1, 15, 16), torch.zeros(1, 6, 60, 64)
+    eyes.maps.weight[18:27] = 1  # all of the third layer
     features[0, 9, 8] = 1  # the tile from (128, 144)
-    player = torch.tensor([[108 / 256, 144 / 240]])
-    drawn = eyes(features, torch.zeros(1, 5 * 32), player).sketch[0].detach().numpy()
+    pictures[0, 4, 36:40, 27:31] = 255  # in the newer frame, a player's tile from (108, 144)
+    drawn = eyes(eyes.draw_maps(features), pictures).sketch[0].numpy()
     wide, near = np.zeros((4, 14, 14)), np.zeros((4, 8, 8))
     wide[2, 6, 6:8] = 0.75, 0.25
     near[2, 4:6, 4:7] = 0.5, 1, 0.5
-    assert drawn[: sketch.GRID_NUMBERS] == pytest.approx(np.r_[wide.flat, near.flat], abs=1e-4)
+    wanted = np.r_[wide.flat, near.flat, 108 / 256, 144 / 240]
+    assert drawn[: len(wanted)] == pytest.approx(wanted, abs=0.01)
+
+
+@pytest.mark.parametrize("pixels", [0, 1, 4])
+def test_the_true_scroll_fits_best(pixels):
+    scene = torch.rand(12, 50, generator=torch.Generator().manual_seed(0)) * 255
+    greys = torch.stack([scene[:, :40], scene[:, pixels : 40 + pixels]])
+    assert _scroll_misfits(greys[None]).argmin() == pixels + 1
 
 
 def test_compiled_convolutions_see_as_torchs_do():
     ours = Encoder(PICTURES, NetworkSettings.parse(SEEING))
-    pictures = ours.arrange(np.random.default_rng(0).integers(256, size=(5, 2, 32, 32), dtype="B"))
+    pictures = ours.arrange(np.random.default_rng(0).integers(256, size=(5, 6, 32, 32), dtype="B"))
     ours.calibrate(pictures)
     plain = copy.deepcopy(ours)
     found, wanted = ours(pictures), plain(pictures.float())
@@ -74,3 +88,5 @@ def test_a_teacher_whose_layers_would_not_follow_the_eyes_is_refused():
             take_over(network(SKETCHES, **other), pupil)
     with pytest.raises(InputError, match="eyes need pictures"):
         network(SKETCHES, **SEEING)
+    with pytest.raises(InputError, match="eyes need two tinted frames"):
+        network(Box(0, 255, (4, 84, 84), np.uint8), **SEEING)

@@ -138,6 +138,21 @@ def test_focus_goes_back_to_the_level_of_the_last_failure():
         assert not info["practice"]
 
 
+def test_tinted_frames_are_grey_then_marios_own_colours_then_warmth():
+    tinted, grey = (Player(observation=kind, frame_stack=2) for kind in ("tinted", "grey"))
+    for player in (tinted, grey):
+        player.press(RUN, steps=8)
+    assert np.array_equal(tinted.last.obs[::3], grey.last.obs)
+    _, mario, warmth = tinted.last.obs[3:]
+    rows, columns = np.nonzero(mario)
+    left = tinted.info["x_pos"] - ram.screen_left(tinted.ram)
+    assert abs(columns * 256 / 84 - left - 4).max() < 10
+    assert abs(rows * 240 / 84 - 200).max() < 12
+    assert warmth[30, 2] == (255 + 0x5C - 0xFC) // 2  # the sky
+    with pytest.raises(InputError, match="frame_stack of 1 or 2"):
+        make(observation="tinted")
+
+
 def test_the_stack_holds_the_last_frames_oldest_first():
     stacked, plain = Player(frame_stack=3), Player(frame_stack=1)
     for player in (stacked, plain):

@@ -115,6 +115,18 @@ def test_route_starts_cover_the_level_and_are_marked_as_practice():
     assert info["practice"].all() and info["x_pos"].min() < 500 and info["x_pos"].max() > 2200
 
 
+def test_drills_in_a_maze_start_on_footholds_a_little_further_on():
+    env = make_vec(
+        64, levels="4-4", actions="explorer", guided=True, drills=0.999, footholds=1, patience=1
+    )
+    env.reset(seed=0)
+    env.simulation.states["has_cleared"] = 1
+    info = env.step(np.zeros(64, int))[4]
+    assert info["practice"].all() and len(set(info["y_pos"])) > 1
+    assert 300 < info["x_pos"].max() < 40 + 600
+    assert not env.simulation.states["console"]["ram"][:, ram.FLIGHT].any()
+
+
 def test_varied_lives_have_every_power_and_the_checkpoint():
     env = make_vec(64, levels="1-1", actions="runner", variety=1)
     info = env.reset(seed=0)[1]

@@ -42,8 +42,8 @@ def test_the_first_goomba_is_an_enemy_that_can_be_trodden_on_and_comes_nearer():
 
 
 def test_a_plant_is_spiky_and_shows_only_while_it_is_out_of_its_pipe():
-    player = Player(observation="sketch", levels="4-1")
-    player.glide(to_x=260, y=176)
+    player = Player(observation="sketch", levels="6-2")
+    player.glide(to_x=220, y=176)
     shown = []
     for _ in range(70):
         player.ram[ram.STAR_TIMER] = 20

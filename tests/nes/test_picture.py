@@ -3,8 +3,8 @@ import pytest
 
 from tests.nes.programs import NMI, machine_with, run, store
 from warpzone.nes import ppu
-from warpzone.nes.colours import RGB
-from warpzone.nes.picture import draw_grey
+from warpzone.nes.colours import GREYS, RGB
+from warpzone.nes.picture import draw_small
 
 ALL_ON = 0x1E
 # Thirty-two different colours, so that a pixel tells which palette entry drew it.
@@ -138,7 +138,7 @@ def test_grey_is_an_area_resize_of_the_colour_frame(size, seed):
     for name in ("nametables", "oam", "palette"):
         console[name] = rng.integers(256, size=console[name].shape)
     grey = np.empty((size, size), np.uint8)
-    draw_grey(console, machine.board, grey)
+    draw_small(console, machine.board, GREYS, grey)
 
     exact = machine.picture(console) @ [0.299, 0.587, 0.114]
     for _ in range(2):

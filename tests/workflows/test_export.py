@@ -60,7 +60,7 @@ def best(agent, obs):
         (picture(4, 20, 24), Discrete(5), DQNSettings),
         (picture(20, 24, 3), MultiDiscrete([3, 4])),
         (picture(20, 24), Discrete(5)),
-        (picture(3, 20, 24), Discrete(5), PPOSettings, {"eyes": True}),
+        (picture(6, 20, 24), Discrete(5), PPOSettings, {"eyes": True}),
         (picture(20, 24, 3), Discrete(5), PPOSettings, {"convolutions": []}),
     ],
 )

@@ -77,7 +77,7 @@ def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
     run = warpzone.train("mario-all", levels="4-4", steps=1000, out=tmp_path, set=changes)
     teacher, agent = warpzone.load(tmp_path / "stages" / "careful-teacher"), warpzone.load(run)
     assert teacher.env_settings["observation"] == "sketch"
-    assert agent.env_settings["observation"] == "grey" and "guided" not in agent.env_settings
+    assert agent.env_settings["observation"] == "tinted" and "guided" not in agent.env_settings
     assert "teacher_kl" in run.metrics()[0]
     assert torch.equal(agent.network.head.weight, teacher.network.head.weight)
 

@@ -46,6 +46,11 @@ class Codes(nn.Module):
         return self.widen(_CODE_GAIN * self.table(rows))
 
 
+def _interleaved(pictures: Tensor) -> Tensor:
+    """torch's convolutions are quickest with the channels side by side in memory."""
+    return torch.stack(pictures.unbind(1), dim=-1).permute(0, 3, 1, 2)
+
+
 class Encoder(nn.Module):
     """Observations, and `extra` numbers beside them, to `width` features."""
 
@@ -115,10 +120,9 @@ class Encoder(nn.Module):
         if batch.ndim == 3:
             batch = batch[..., None]
         elif not self._channels_come_last:
-            if (self._native or self._native_convolutions) and batch.is_cpu:
+            if self.eyes or (self._native and batch.is_cpu):
                 return batch
-            # torch's convolutions are quickest with the channels interleaved in memory.
-            batch = torch.stack(batch.unbind(1), dim=-1)
+            return _interleaved(batch)
         return batch.permute(0, 3, 1, 2)
 
     def use_bfloat16(self, wanted: bool | None) -> None:
@@ -149,7 +153,7 @@ class Encoder(nn.Module):
             return self._native.run(torch.cat([self._scaled(obs), extra], dim=1), (), heads)
         with self._precision(obs):
             features = self._encode(obs, extra)
-        features = features.to(self.scale.dtype)
+        features = features.float() if self._in_bfloat16 else features
         return [head(features) for head in heads] or [features]
 
     def look(self, pictures: Tensor, centre: Tensor | None = None) -> Seen:
@@ -158,10 +162,12 @@ class Encoder(nn.Module):
         padded = nn.functional.pad(pictures, [self._margin] * 4)
         with self._precision(pictures):
             if self._native_convolutions and self._suits_native(pictures):
-                (maps,) = self._native_convolutions.run(padded, (self.centre, self.scale), ())
+                (features,) = self._native_convolutions.run(padded, (self.centre, self.scale), ())
             else:
-                maps = self._see(padded)
-            return self.eyes(maps, self._scaled(self.eyes.top_of(pictures).float()), centre)
+                features = self._see(_interleaved(padded))
+            maps = self.eyes.draw_maps(features)
+        with torch.autocast(pictures.device.type, enabled=False):  # places need every digit
+            return self.eyes(maps, pictures, centre)
 
     def read_by_hand(self, obs: Tensor, *heads: nn.Linear) -> Reading:
         """`read`, on a CPU, for a loss whose gradient is worked out without torch."""

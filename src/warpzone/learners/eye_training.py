@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, mse_loss, smooth_l1_loss
+from torch.nn.functional import cross_entropy, smooth_l1_loss
 
 from warpzone import sketch
 from warpzone.errors import InputError
@@ -13,7 +13,11 @@ from warpzone.learners.settings import Progress
 _SCREEN = sketch.SCREEN_WIDTH, sketch.SCREEN_HEIGHT
 _PARTS = sketch.GRID_NUMBERS, 2, sketch.PLAIN_NUMBERS - 2, sketch.CHOICES
 _SMALL_ERROR = 0.1  # beyond it a loss grows no faster, as some things cannot be seen
-_WEIGHTS = {"grids": 0.5, "position": 0.2, "numbers": 0.5, "finding": 0.2, "choice": 0.2, "kl": 0.3}
+_WEIGHTS = {"grids": 0.5, "position": 0.2, "numbers": 0.5, "choice": 0.2, "kl": 0.3}
+# The first layer is large and still. The rest are few things, and each may be fatal.
+_CARE = torch.cat(
+    [torch.tensor([1.0, 3, 2, 1.5]).repeat_interleave(window.side**2) for window in sketch.WINDOWS]
+)
 
 
 def take_over(teacher: ActorCritic, pupil: ActorCritic) -> None:
@@ -52,12 +56,10 @@ class EyeTrainer(Distiller):
         seen = self.network.encoder.look(obs, true_player)
         grids, player, numbers, _ = seen.sketch.split(_PARTS, 1)
         pixels = truth.new_tensor(_SCREEN)
-        places = _between_cells(true_player, *seen.player_logits.shape[1:])
         losses = {
-            "grids": mse_loss(grids, true_grids, reduction="sum") / len(obs),
+            "grids": ((grids - true_grids).square() @ _CARE.to(truth.device)).mean(),
             "position": _error(player * pixels / 4, true_player * pixels / 4),
             "numbers": _error(numbers, true_numbers),
-            "finding": cross_entropy(seen.player_logits.flatten(1), places),
             "choice": cross_entropy(seen.choice_logits, choice),
             "kl": departure(self._teacher.policy(seen.sketch), advice),
         }
@@ -69,12 +71,3 @@ class EyeTrainer(Distiller):
 
 def _error(guess: Tensor, truth: Tensor) -> Tensor:
     return smooth_l1_loss(guess, truth, reduction="sum", beta=_SMALL_ERROR) / len(truth)
-
-
-def _between_cells(player: Tensor, high: int, wide: int) -> Tensor:
-    """Weights on the four cells nearest to each player, whose mean place is the player's."""
-    x, y = (
-        (1 - (at[:, None] * side - 0.5 - torch.arange(side, device=at.device)).abs()).clamp(min=0)
-        for at, side in zip(player.T, (wide, high), strict=True)
-    )
-    return (y[:, :, None] * x[:, None, :]).flatten(1)

@@ -29,6 +29,13 @@ def sent(batch: Tensor, device: torch.device) -> Tensor:
     return batch.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else batch
 
 
+def as_floats(pixels: Tensor) -> Tensor:
+    """NumPy converts bytes many times as fast as torch."""
+    if pixels.is_cpu and pixels.dtype == torch.uint8:
+        return torch.from_numpy(pixels.numpy().astype(np.float32))
+    return pixels.float()
+
+
 def joined(parts: Sequence[Tensor]) -> Tensor:
     """`torch.cat`. NumPy asks for huge pages, so a large result is faulted in far sooner."""
     if parts[0].is_cpu and parts[0].is_contiguous():

@@ -8,11 +8,21 @@ from warpzone.intrinsics import copy_bytes
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.sketching import SKETCH, draw_sketch
 from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
-from warpzone.nes.picture import draw_colour, draw_grey
+from warpzone.nes.colours import GREYS, NUMBERS, RGB
+from warpzone.nes.picture import draw_colour, draw_small
 from warpzone.nes.state import HEIGHT, WIDTH
+from warpzone.sketch import PLANES
 
-_KINDS = ("grey", "rgb", "ram", "surroundings", "sketch")
-_GREY, _RGB, _RAM, _SURROUNDINGS, _SKETCH = range(5)
+_KINDS = ("grey", "tinted", "rgb", "ram", "surroundings", "sketch")
+_GREY, _TINTED, _RGB, _RAM, _SURROUNDINGS, _SKETCH = range(6)
+_SHADES = np.array(
+    [
+        GREYS,
+        255 * np.isin(NUMBERS, (0x18, 0x37)),  # olive and cream, which only Mario wears
+        (255 + RGB @ (1, 0, -1)) // 2,  # red less blue
+    ],
+    np.uint8,
+)
 _CHOSEN = ("size", "frame_stack", "show_actions", "rough")
 VIEW = np.dtype([(name, np.int64) for name in ("kind", *_CHOSEN)])
 
@@ -20,9 +30,12 @@ VIEW = np.dtype([(name, np.int64) for name in ("kind", *_CHOSEN)])
 def view_of(settings: MarioSettings) -> tuple[np.ndarray, Box]:
     """A `VIEW` array for `observe`, and the space of what that fills."""
     kind = _KINDS.index(settings.observation)
-    shapes = [(settings.frame_stack, settings.size, settings.size), (HEIGHT, WIDTH, 3), (0x800,)]
+    stacks = [
+        (planes * settings.frame_stack, settings.size, settings.size) for planes in (1, PLANES)
+    ]
+    shapes = [*stacks, (HEIGHT, WIDTH, 3), (0x800,)]
     view = (kind, *(getattr(settings, name) for name in _CHOSEN))
-    spaces = [*(Box(0, 255, shape, np.uint8) for shape in shapes), SURROUNDINGS, SKETCH]
+    spaces: list[Box] = [*(Box(0, 255, shape, np.uint8) for shape in shapes), SURROUNDINGS, SKETCH]
     return np.array([view], VIEW), spaces[kind]
 
 
@@ -40,18 +53,19 @@ def observe(
     elif view.kind == _RGB:
         draw_colour(game.console, board, out.reshape(HEIGHT, WIDTH, 3))
     else:
-        depth, size = view.frame_stack, view.size
-        ring = game.frames[: out.size].reshape(depth, size * size)
+        depth, size, length = view.frame_stack, view.size, out.size // view.frame_stack
+        ring = game.frames[: out.size].reshape(depth, length)
         newest = game.newest_frame = (game.newest_frame + 1) % depth
-        frame = ring[newest].reshape(size, size)
-        draw_grey(game.console, board, frame)
+        planes = ring[newest].reshape(-1, size, size)
+        for plane in range(len(planes)):
+            draw_small(game.console, board, _SHADES[plane], planes[plane])
         if view.show_actions:
-            _mark_buttons(frame, 0 if afresh else buttons)
+            _mark_buttons(planes[0], 0 if afresh else buttons)
         for place in range(depth):
             slot = (newest + 1 + place) % depth
             if afresh and slot != newest:
                 copy_bytes(ring[newest], ring[slot])
-            copy_bytes(ring[slot], out[place * size * size : (place + 1) * size * size])
+            copy_bytes(ring[slot], out[place * length : (place + 1) * length])
 
 
 @kernel

@@ -1,14 +1,15 @@
 """The keywords of `warpzone/Mario-v0`."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from warpzone.errors import InputError
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.levels import parse_levels
 from warpzone.settings import Settings
+from warpzone.sketch import PLANES
 
 MAX_FRAME_STACK = 8
 PathText = Annotated[
@@ -45,8 +46,9 @@ class MarioSettings(Settings):
     """Snapshot files to start episodes from, instead of `levels`."""
     actions: str | list[str | list[str]] = "simple"
     """The name of an action set, or a list of button combinations."""
-    observation: Literal["grey", "rgb", "ram", "surroundings", "sketch"] = "grey"
+    observation: Literal["grey", "tinted", "rgb", "ram", "surroundings", "sketch"] = "grey"
     """Grey is [frame_stack, size, size], oldest first; rgb is [240, 256, 3]; ram is [2048].
+    Tinted is grey with two more planes for each frame, which hold colour.
     The other two are float vectors of the blocks and sprites around Mario, read from RAM."""
     size: Literal[84, 42] = 84
     frame_stack: int = Field(4, ge=1, le=MAX_FRAME_STACK)
@@ -92,6 +94,12 @@ class MarioSettings(Settings):
     def _check_actions(cls, actions: Any) -> Any:
         action_buttons(actions)
         return actions
+
+    @model_validator(mode="after")
+    def _check_stack(self) -> Self:
+        if self.observation == "tinted" and PLANES * self.frame_stack > MAX_FRAME_STACK:
+            raise InputError(f"tinted frames need a frame_stack of 1 or 2, not {self.frame_stack}")
+        return self
 
     @field_validator("reward", mode="before")
     @classmethod

@@ -83,7 +83,7 @@ def _add_sprites(
         top, tile, left = np.int64(sprites[at]), sprites[at + 1], np.int64(sprites[at + 3])
         if sprites[at + 2] & BEHIND and _is_solid(memory, left + 4, top + 4):
             continue
-        box = left - x, top - y, min(left + 8, WIDTH) - x, min(top + 8, HEIGHT) - y
+        box = left - x, top - y, np.minimum(left + 8, WIDTH) - x, np.minimum(top + 8, HEIGHT) - y
         harm = max(HARM[tile], 0)
         _add_box(out, _MOTION, box, (harm + CARRIES[tile]) * (weight if is_now else -weight))
         if is_now:

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from warpzone.compiled import Record, kernel
 from warpzone.intrinsics import load_word, pointer_into, reverse_bytes, store_word
 from warpzone.nes import ppu
-from warpzone.nes.colours import GREYS, NUMBERS, RGB
+from warpzone.nes.colours import NUMBERS, RGB
 from warpzone.nes.shrink import shrink
 from warpzone.nes.state import HEIGHT, WIDTH
 
@@ -36,9 +36,9 @@ def draw_colour(console: Record, board: Record, out: np.ndarray) -> None:
 
 
 @kernel
-def draw_grey(console: Record, board: Record, out: np.ndarray) -> None:
-    """Fill uint8 [84, 84] or [42, 42], where each pixel is the mean of the area that it covers."""
-    shrink(_paint(console, board, GREYS)[_MARGIN:], _STRIDE, out)
+def draw_small(console: Record, board: Record, shades: np.ndarray, out: np.ndarray) -> None:
+    """Fill uint8 [84, 84] or [42, 42], where each pixel is the mean shade of its area."""
+    shrink(_paint(console, board, shades)[_MARGIN:], _STRIDE, out)
 
 
 @kernel

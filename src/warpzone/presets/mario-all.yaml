@@ -3,7 +3,8 @@ env_id: warpzone/Mario-v0
 env:
   levels: all
   actions: explorer
-  frame_stack: 3
+  observation: tinted
+  frame_stack: 2
   show_actions: true
   sticky: 0.25
   noop_max: 30
@@ -20,7 +21,7 @@ start_from: stages/eyes
 ppo:
   network:
     eyes: true
-    convolutions: [[16, 4, 2], [48, 4, 2], [48, 3, 1]]
+    convolutions: [[32, 4, 2], [48, 2, 2], [48, 3, 1], [64, 1, 1]]
     hidden: [512, 256]
     layer_norm: true
   optimiser: {kind: muon, max_gradient_norm: 1.0}
@@ -89,9 +90,10 @@ stages:
     share: 0.035
     settings:
       num_envs: 1024
-      env: {practice: 0.5}
-      distil: {teacher: ../bold-teacher}
+      log_steps: 100_000
+      env: {drills: 0.6, focus: 0.4, footholds: 0.4}
+      distil: {teacher: ../teacher}
       ppo:
-        optimiser: {rate: {start: 4.0e-3, end: 2.0e-4}}
+        optimiser: {rate: {start: 3.0e-3, end: 1.0e-4}}
         rollout_steps: 2
         batch_size: 128
