@@ -64,8 +64,9 @@ def test_a_teacher_sees_the_same_beside_a_pupils_pixels():
         assert np.array_equal(levels, 4 * info["world"] + info["stage"] - 5)
 
 
-def test_rough_sketches_differ_a_little_and_are_right_on_average():
+@pytest.mark.parametrize("how", [1, 2])
+def test_rough_sketches_differ_a_little_and_are_right_on_average(how):
     exact = Player(observation="sketch").last.obs
-    rough = make_vec(400, observation="sketch", rough=True).reset(seed=0)[0]
+    rough = make_vec(400, observation="sketch", rough=how).reset(seed=0)[0]
     assert len(np.unique(rough, axis=0)) == 400
-    assert abs(rough - exact).max() < 0.6 and abs(rough.mean(0) - exact).max() < 0.15
+    assert abs(rough - exact).max() < 0.8 and abs(rough.mean(0) - exact).max() < 0.15

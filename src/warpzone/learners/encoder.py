@@ -25,6 +25,7 @@ _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 }
 _SMALLEST_SPREAD = 0.1
 _WEIGHTS_WORTH_HALVING = 1_000_000
+_PICTURES_IN_CACHE = 16
 _CODE_GAIN = 10.0  # each code is seldom used, so it must learn in larger steps
 
 Reading = tuple[list[np.ndarray], Callable[[Sequence[np.ndarray]], None]]
@@ -128,7 +129,7 @@ class Encoder(nn.Module):
     def use_bfloat16(self, wanted: bool | None) -> None:
         """`None` wants it where it pays. The weights themselves stay in float32."""
         if wanted is None:
-            # The compiled layers are as quick, unless nearly all the work is in convolutions.
+            # The compiled layers are as quick as that, except on the large maps of eyes.
             is_large = sum(map(torch.numel, self.parameters())) >= _WEIGHTS_WORTH_HALVING
             pays = bool(self.eyes) or (is_large and self._is_picture and not self._native)
             wanted = pays and self.centre.is_cpu and has_bfloat16()
@@ -183,7 +184,8 @@ class Encoder(nn.Module):
 
     def _encode(self, obs: Tensor, extra: Tensor | None) -> Tensor:
         if self.eyes:
-            features = self.look(obs).sketch
+            parts = obs.split(_PICTURES_IN_CACHE) if self._suits_native(obs) else [obs]
+            features = torch.cat([self.look(part).sketch for part in parts])
         else:
             features = self._see(obs) if self._is_picture else self._scaled(obs)
         if extra is not None:

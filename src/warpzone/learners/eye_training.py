@@ -13,7 +13,7 @@ from warpzone.learners.settings import Progress
 _SCREEN = sketch.SCREEN_WIDTH, sketch.SCREEN_HEIGHT
 _PARTS = sketch.GRID_NUMBERS, 2, sketch.PLAIN_NUMBERS - 2, sketch.CHOICES
 _SMALL_ERROR = 0.1  # beyond it a loss grows no faster, as some things cannot be seen
-_WEIGHTS = {"grids": 0.5, "position": 0.2, "numbers": 0.5, "choice": 0.2, "kl": 0.3}
+_WEIGHTS = {"grids_loss": 0.5, "position_loss": 0.2, "numbers_loss": 0.5, "choice_loss": 0.2}
 # The first layer is large and still. The rest are few things, and each may be fatal.
 _CARE = torch.cat(
     [torch.tensor([1.0, 3, 2, 1.5]).repeat_interleave(window.side**2) for window in sketch.WINDOWS]
@@ -55,19 +55,19 @@ class EyeTrainer(Distiller):
         true_grids, true_player, true_numbers, choice = truth.split(_PARTS, 1)
         seen = self.network.encoder.look(obs, true_player)
         grids, player, numbers, _ = seen.sketch.split(_PARTS, 1)
-        pixels = truth.new_tensor(_SCREEN)
+        misses = (player - true_player) * truth.new_tensor(_SCREEN) / 4
         losses = {
-            "grids": ((grids - true_grids).square() @ _CARE.to(truth.device)).mean(),
-            "position": _error(player * pixels / 4, true_player * pixels / 4),
-            "numbers": _error(numbers, true_numbers),
-            "choice": cross_entropy(seen.choice_logits, choice),
-            "kl": departure(self._teacher.policy(seen.sketch), advice),
+            "grids_loss": ((grids - true_grids).square() @ _CARE.to(truth.device)).mean(),
+            "position_loss": _cost(misses),
+            "numbers_loss": _cost(numbers - true_numbers),
+            "choice_loss": cross_entropy(seen.choice_logits, choice),
+            "teacher_kl": departure(self._teacher.policy(seen.sketch), advice),
         }
-        loss = torch.stack([_WEIGHTS[name] * value for name, value in losses.items()]).sum()
-        return loss, {
-            f"{name}_loss": losses[name] for name in ("grids", "position", "numbers", "choice")
-        } | {"teacher_kl": losses["kl"]}
+        weights = _WEIGHTS | {"teacher_kl": self._lessons.advice_weight}
+        loss = torch.stack([weights[name] * value for name, value in losses.items()]).sum()
+        return loss, losses
 
 
-def _error(guess: Tensor, truth: Tensor) -> Tensor:
-    return smooth_l1_loss(guess, truth, reduction="sum", beta=_SMALL_ERROR) / len(truth)
+def _cost(misses: Tensor) -> Tensor:
+    costs = smooth_l1_loss(misses, torch.zeros_like(misses), reduction="sum", beta=_SMALL_ERROR)
+    return costs / len(misses)

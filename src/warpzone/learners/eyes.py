@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from warpzone import sketch
 from warpzone.errors import InputError
-from warpzone.learners.machine import as_floats
+from warpzone.learners.machine import as_floats, keep_freed_memory
 from warpzone.learners.weights import dense
 from warpzone.sketch import LAYERS, PLANES, PLAYER_PLANE, SCREEN_HEIGHT, SCREEN_WIDTH, WINDOWS
 
@@ -49,6 +49,7 @@ class Eyes(nn.Module):
         planes, high, wide = picture
         if planes != 2 * PLANES or min(high, wide) < 2 * len(_SCROLLS):
             raise InputError(f"eyes need two tinted frames, not pictures of {tuple(picture)}")
+        keep_freed_memory()
         self._channels, self._sides, self._top_rows = channels, sides, high // _TOP_SHARE + 1
         self.register_buffer("screen", torch.tensor([SCREEN_WIDTH, SCREEN_HEIGHT]), False)
         self._close = _Cutter(_CLOSE_ROWS, _CLOSE_COLUMNS, high, wide)

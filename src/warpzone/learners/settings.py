@@ -181,3 +181,5 @@ class DistilSettings(Settings):
     """Below 1, the teacher's advice favours its likeliest actions."""
     teacher_share: Schedule = Ramp(start=1.0, end=0.0, share=0.2)
     """The share of the environments in which the teacher plays, and not the pupil."""
+    advice_weight: float = Field(default=0.3, ge=0)
+    """For eyes: how much it counts that the teacher would act alike, beside a true sketch."""

@@ -54,8 +54,8 @@ class MarioSettings(Settings):
     frame_stack: int = Field(4, ge=1, le=MAX_FRAME_STACK)
     show_actions: bool = False
     """Mark the chosen buttons on the empty top edge of each grey frame."""
-    rough: bool = False
-    """Make each sketch a little wrong, as eyes would draw it."""
+    rough: int = Field(default=0, ge=0, le=2)
+    """Make each sketch wrong as eyes would: 1 as a whole, and 2 in each sprite as well."""
     frame_skip: int = Field(4, ge=1, le=60)
     """Frames in a step."""
     sticky: float = Field(0.0, ge=0, lt=1)

@@ -17,7 +17,9 @@ _SOLID, _ENEMY, _SPIKY, _MOTION = range(LAYERS)
 _NEAR_BEGINS = LAYERS * WIDE.side**2
 _A, _RIGHT, _LEFT = Button.A.value, Button.RIGHT.value, Button.LEFT.value
 _WATER, _CASTLE = 0, 3
-_PIXEL_ERROR, _WEIGHT_ERROR, _NUMBER_ERROR = 2.4, 0.6, 0.15  # the most in a rough sketch
+# The largest errors of a rough sketch
+_PIXEL_ERROR, _WEIGHT_ERROR, _NUMBER_ERROR, _SPRITE_ERROR = 2.4, 0.6, 0.15, 0.8
+_BLUNDERS, _SPECKS = 0.03, 24
 _FASTEST_SCROLL = 32  # pixels in a step; any more is a pipe or a maze's loop
 
 
@@ -31,11 +33,14 @@ def draw_sketch(game: Record, rough: int, out: np.ndarray) -> None:
     for _ in range(1 + rough):  # two that disagree blur the edges
         _add_blocks(out, memory, _near(game, rough, x), _near(game, rough, y), 1 / (1 + rough))
     seen = _near(game, rough, x), _near(game, rough, y), 2 + _error(game, rough, _WEIGHT_ERROR)
-    _add_sprites(out, memory, memory[ram.SPRITES : ram.SPRITES + 256], *seen, True)
-    _add_sprites(out, memory, game.last_sprites[:], *seen, False)
+    _add_sprites(out, game, rough // 2, memory[ram.SPRITES : ram.SPRITES + 256], *seen, True)
+    _add_sprites(out, game, rough // 2, game.last_sprites[:], *seen, False)
     _describe_mario(game, seen[0], seen[1], out[GRID_NUMBERS:])
     for index in range(GRID_NUMBERS + 2, GRID_NUMBERS + PLAIN_NUMBERS):
-        out[index] += _error(game, rough, _NUMBER_ERROR)
+        is_blunder = rough > 1 and random_unit(game) < _BLUNDERS
+        out[index] += _error(game, rough, _NUMBER_ERROR) * (5 if is_blunder else 1)
+    for _ in range(_SPECKS if rough > 1 else 0):
+        out[int(random_unit(game) * GRID_NUMBERS)] += _error(game, rough, _NUMBER_ERROR)
     out[GRID_NUMBERS + PLAIN_NUMBERS + (ram.level(memory) & 31)] = 1
 
 
@@ -69,20 +74,24 @@ def _add_blocks(out: np.ndarray, memory: np.ndarray, x: int, y: int, weight: flo
 @kernel
 def _add_sprites(
     out: np.ndarray,
-    memory: np.ndarray,
+    game: Record,
+    rough: int,
     sprites: np.ndarray,
     x: int,
     y: int,
-    weight: float,
+    gain: float,
     is_now: bool,
 ) -> None:
     """Motion is what moving things cover now, less what they covered on the screen a step ago."""
+    memory = game.console.ram
     for at in range(4 * FIRST_OTHER, 256, 4):
         if not is_another(memory, sprites, at):
             continue
         top, tile, left = np.int64(sprites[at]), sprites[at + 1], np.int64(sprites[at + 3])
         if sprites[at + 2] & BEHIND and _is_solid(memory, left + 4, top + 4):
             continue
+        left, top = _near(game, rough, left), _near(game, rough, top)
+        weight = gain * (1 + _error(game, rough, _SPRITE_ERROR))
         box = left - x, top - y, np.minimum(left + 8, WIDTH) - x, np.minimum(top + 8, HEIGHT) - y
         harm = max(HARM[tile], 0)
         _add_box(out, _MOTION, box, (harm + CARRIES[tile]) * (weight if is_now else -weight))
