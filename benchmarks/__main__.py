@@ -34,7 +34,7 @@ def all_rows(options: argparse.Namespace) -> tuple[Rows, list[str]]:
     for preset in ("mario", "kart"):
         rows[f"warm-start-{preset}"] = partial(start_up.warm_start, preset, options.rounds)
         rows[f"first-start-{preset}"] = partial(start_up.first_start, preset)
-    usual = [name for name in rows if has_bfloat16() or not name.endswith("fp32")]
+    usual = [name for name in rows if has_bfloat16() or not name.endswith("bf16")]
     for preset in learning.MINUTES:
         for level in learning.LEVELS:
             rows[f"learn-{preset}-{level}"] = partial(

@@ -20,7 +20,7 @@ NATURE = {
 }
 KART_NETWORK = {"hidden": common.KART_HIDDEN, "activation": "swish"}
 SCRIPTED = {"agent": "kart-scripted", "episodes": common.DEMONSTRATIONS}
-PRECISIONS = {"usual": None, "float32": False}
+PRECISIONS = {"float32": False, "bfloat16": True}
 
 
 def mario_single(turns: Turns) -> None:

@@ -116,15 +116,17 @@ def test_route_starts_cover_the_level_and_are_marked_as_practice():
 
 
 def test_drills_in_a_maze_start_on_footholds_a_little_further_on():
-    env = make_vec(
-        64, levels="4-4", actions="explorer", guided=True, drills=0.999, footholds=1, patience=1
-    )
+    settings = {"actions": "explorer", "guided": True, "drills": 0.999, "footholds": 1}
+    env = make_vec(64, levels="4-4", patience=1, **settings)
     env.reset(seed=0)
-    env.simulation.states["has_cleared"] = 1
+    games, table = env.simulation.states, env.simulation._guide.distances
+    games["has_cleared"] = 1
+    at_start = distance_left(table, games["console"]["ram"][0])
     info = env.step(np.zeros(64, int))[4]
     assert info["practice"].all() and len(set(info["y_pos"])) > 1
-    assert 300 < info["x_pos"].max() < 40 + 600
-    assert not env.simulation.states["console"]["ram"][:, ram.FLIGHT].any()
+    gains = [at_start - distance_left(table, memory) for memory in games["console"]["ram"]]
+    assert 0 < min(gains) < 250 < max(gains) <= 500
+    assert not games["console"]["ram"][:, ram.FLIGHT].any()
 
 
 def test_varied_lives_have_every_power_and_the_checkpoint():
