@@ -7,6 +7,7 @@ import pytest
 import torch
 from gymnasium.spaces import Box, Discrete
 
+from tests.toys import Echo, trained
 from warpzone import sketch
 from warpzone.errors import InputError
 from warpzone.learners.encoder import Encoder
@@ -90,3 +91,26 @@ def test_a_teacher_whose_layers_would_not_follow_the_eyes_is_refused():
         network(SKETCHES, **SEEING)
     with pytest.raises(InputError, match="eyes need two tinted frames"):
         network(Box(0, 255, (4, 84, 84), np.uint8), **SEEING)
+
+
+class EchoPlace(Echo):
+    """The cue is where the player stands."""
+
+    observation_space = PICTURES
+
+    def show(self, cue):
+        picture = np.zeros(PICTURES.shape, np.uint8)
+        picture[1::3, 10 * cue : 10 * cue + 8, 10 * cue : 10 * cue + 8] = 255
+        return picture
+
+
+def test_ppo_learns_through_held_eyes_and_leaves_them_as_they_were():
+    held = {"network": SEEING, "shared_critic": True, "hold_eyes": True, "rollout_steps": 8}
+    settings = PPOSettings.parse(held | {"optimiser": {"rate": 0.003}, "batch_size": 32})
+    before, after = (trained(EchoPlace, settings, steps)[0] for steps in (0, 1500))
+    pictures = np.stack([EchoPlace().show(cue) for cue in range(3)])
+    assert after.predict(pictures, deterministic=True)[0].tolist() == [-1, 0, 1]
+    drawn = (one.network.encoder.look(torch.tensor(pictures)).sketch for one in (before, after))
+    assert torch.equal(*drawn)
+    with pytest.raises(InputError, match="hold_eyes needs"):
+        PPOSettings.parse({"hold_eyes": True})

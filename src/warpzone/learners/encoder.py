@@ -170,6 +170,11 @@ class Encoder(nn.Module):
         with torch.autocast(pictures.device.type, enabled=False):  # places need every digit
             return self.eyes(maps, pictures, centre)
 
+    def sketch(self, pictures: Tensor) -> Tensor:
+        """What the eyes draw. `read` takes this in place of the pictures."""
+        parts = pictures.split(_PICTURES_IN_CACHE) if self._suits_native(pictures) else [pictures]
+        return torch.cat([self.look(part).sketch for part in parts])
+
     def read_by_hand(self, obs: Tensor, *heads: nn.Linear) -> Reading:
         """`read`, on a CPU, for a loss whose gradient is worked out without torch."""
         if self._native and self._suits_native(obs):
@@ -184,8 +189,7 @@ class Encoder(nn.Module):
 
     def _encode(self, obs: Tensor, extra: Tensor | None) -> Tensor:
         if self.eyes:
-            parts = obs.split(_PICTURES_IN_CACHE) if self._suits_native(obs) else [obs]
-            features = torch.cat([self.look(part).sketch for part in parts])
+            features = obs if obs.ndim == 2 else self.sketch(obs)
         else:
             features = self._see(obs) if self._is_picture else self._scaled(obs)
         if extra is not None:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from warpzone import sketch
 from warpzone.learners import losses
 from warpzone.learners.actions import Choices
 from warpzone.learners.arena import Arena
@@ -131,7 +132,11 @@ class PPO(Stateful):
 
     @torch.no_grad()
     def _play(self, network: ActorCritic, rng: np.random.Generator) -> Rollout:
-        arena, arrange = self.arena, network.encoder.arrange
+        def arrange(obs: np.ndarray) -> Tensor:
+            batch = network.encoder.arrange(obs)
+            return network.encoder.sketch(batch) if self.settings.hold_eyes else batch
+
+        arena = self.arena
         seen, steps = [], []
         for _ in range(self.settings.rollout_steps):
             obs = arrange(arena.obs)
@@ -237,7 +242,8 @@ class PPO(Stateful):
 
 
 def check_rollout_memory(arena: Arena, settings: PPOSettings) -> None:
-    row_bytes, steps = 2 * arena.obs[0].nbytes + 128, settings.rollout_steps
+    obs_bytes = 4 * sketch.SIZE if settings.hold_eyes else arena.obs[0].nbytes
+    row_bytes, steps = 2 * obs_bytes + 128, settings.rollout_steps
     check_memory(
         "a rollout of {} steps", steps, row_bytes * arena.size + 2048, "--set rollout_steps"
     )

@@ -1,8 +1,8 @@
 """Every setting of the learners. Importing them does not load torch."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, model_serializer
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from warpzone.settings import Settings
 
@@ -170,6 +170,15 @@ class PPOSettings(LearnerSettings):
     """Outside training, below 1 favours the likeliest actions, and 0 always takes them."""
     bc: CloningSettings | None = None
     gail: GAILSettings | None = None
+    hold_eyes: bool = False
+    """Leave the eyes as they are. Each picture is then read only once, to be played."""
+
+    @model_validator(mode="after")
+    def _check_held_eyes(self) -> Self:
+        fits = self.network.eyes and self.shared_critic and not (self.bc or self.gail)
+        if self.hold_eyes and not fits:
+            raise ValueError("hold_eyes needs network.eyes and shared_critic, without bc or gail")
+        return self
 
 
 class DistilSettings(Settings):

@@ -89,8 +89,8 @@ class Config(Settings):
             raise ValueError("bc and gail need demonstrations: give --demos")
         if self.demos and not self.imitates:
             raise ValueError("nothing here learns from --demos; add --set bc={} or --set gail={}")
-        if self.distil and (self.dqn or self.imitates):
-            raise ValueError("distil needs ppo, without bc or gail")
+        if self.distil and (not self.ppo or self.imitates or self.ppo.hold_eyes):
+            raise ValueError("distil needs ppo, without bc, gail or hold_eyes")
         if self.stages and self.imitates:
             raise ValueError("a recipe in stages cannot have demonstrations")
         if sum(stage.share for stage in self.stages) >= 1:
