@@ -209,6 +209,7 @@ def test_action_sets():
         "complex": 12,
         "paper": 15,
         "runner": 4,
+        "jumper": 5,
         "explorer": 7,
     }
     assert action_buttons(["NOOP", "right + a", ["left", "B"]]) == [0, 0x81, 0x42]

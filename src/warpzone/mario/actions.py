@@ -17,6 +17,7 @@ ACTION_SETS = {
     # The paper gives only the number, 15.
     "paper": [*_COMPLEX, "B", "A+B", "down+A"],
     "runner": ["NOOP", "right+B", "right+A+B", "left"],
+    "jumper": ["NOOP", "right+B", "right+A+B", "left+B", "left+A+B"],
     "explorer": ["NOOP", "right+B", "right+A+B", "left+B", "left+A+B", "A", "down"],
 }
 _PLAYING_BUTTONS = {"NOOP": 0} | {

@@ -5,24 +5,19 @@ from gymnasium.spaces import Box
 
 from warpzone.compiled import Record, kernel
 from warpzone.intrinsics import copy_bytes
+from warpzone.mario.closeup import IS_MARIOS, draw_closeup
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.sketching import SKETCH, draw_sketch
 from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
-from warpzone.nes.colours import GREYS, NUMBERS, RGB
+from warpzone.nes.colours import GREYS, RGB
 from warpzone.nes.picture import draw_colour, draw_small
 from warpzone.nes.state import HEIGHT, WIDTH
 from warpzone.sketch import PLANES
 
-_KINDS = ("grey", "tinted", "rgb", "ram", "surroundings", "sketch")
-_GREY, _TINTED, _RGB, _RAM, _SURROUNDINGS, _SKETCH = range(6)
-_SHADES = np.array(
-    [
-        GREYS,
-        255 * np.isin(NUMBERS, (0x18, 0x37)),  # olive and cream, which only Mario wears
-        (255 + RGB @ (1, 0, -1)) // 2,  # red less blue
-    ],
-    np.uint8,
-)
+_KINDS = ("grey", "tinted", "rgb", "ram", "surroundings", "sketch", "closeup")
+_GREY, _TINTED, _RGB, _RAM, _SURROUNDINGS, _SKETCH, _CLOSEUP = range(7)
+_WARMTH = (255 + RGB @ (1, 0, -1)) // 2  # red less blue
+_SHADES = np.array([GREYS, 255 * IS_MARIOS, _WARMTH], np.uint8)
 _CHOSEN = ("size", "frame_stack", "show_actions", "rough")
 VIEW = np.dtype([(name, np.int64) for name in ("kind", *_CHOSEN)])
 
@@ -30,13 +25,13 @@ VIEW = np.dtype([(name, np.int64) for name in ("kind", *_CHOSEN)])
 def view_of(settings: MarioSettings) -> tuple[np.ndarray, Box]:
     """A `VIEW` array for `observe`, and the space of what that fills."""
     kind = _KINDS.index(settings.observation)
-    stacks = [
-        (planes * settings.frame_stack, settings.size, settings.size) for planes in (1, PLANES)
-    ]
-    shapes = [*stacks, (HEIGHT, WIDTH, 3), (0x800,)]
+    grey, tinted = (
+        Box(0, 255, (planes * settings.frame_stack, settings.size, settings.size), np.uint8)
+        for planes in (1, PLANES)
+    )
+    rgb, ram = (Box(0, 255, shape, np.uint8) for shape in [(HEIGHT, WIDTH, 3), (0x800,)])
     view = (kind, *(getattr(settings, name) for name in _CHOSEN))
-    spaces: list[Box] = [*(Box(0, 255, shape, np.uint8) for shape in shapes), SURROUNDINGS, SKETCH]
-    return np.array([view], VIEW), spaces[kind]
+    return np.array([view], VIEW), (grey, tinted, rgb, ram, SURROUNDINGS, SKETCH, grey)[kind]
 
 
 @kernel
@@ -57,8 +52,11 @@ def observe(
         ring = game.frames[: out.size].reshape(depth, length)
         newest = game.newest_frame = (game.newest_frame + 1) % depth
         planes = ring[newest].reshape(-1, size, size)
-        for plane in range(len(planes)):
-            draw_small(game.console, board, _SHADES[plane], planes[plane])
+        if view.kind == _CLOSEUP:
+            draw_closeup(game.console, board, planes[0])
+        else:
+            for plane in range(len(planes)):
+                draw_small(game.console, board, _SHADES[plane], planes[plane])
         if view.show_actions:
             _mark_buttons(planes[0], 0 if afresh else buttons)
         for place in range(depth):

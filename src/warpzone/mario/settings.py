@@ -12,6 +12,7 @@ from warpzone.settings import Settings
 from warpzone.sketch import PLANES
 
 MAX_FRAME_STACK = 8
+Observation = Literal["grey", "closeup", "tinted", "rgb", "ram", "surroundings", "sketch"]
 PathText = Annotated[
     str, BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)
 ]
@@ -46,8 +47,9 @@ class MarioSettings(Settings):
     """Snapshot files to start episodes from, instead of `levels`."""
     actions: str | list[str | list[str]] = "simple"
     """The name of an action set, or a list of button combinations."""
-    observation: Literal["grey", "tinted", "rgb", "ram", "surroundings", "sketch"] = "grey"
+    observation: Observation = "grey"
     """Grey is [frame_stack, size, size], oldest first; rgb is [240, 256, 3]; ram is [2048].
+    Closeup is grey, of the part of the screen round Mario, with the sky black.
     Tinted is grey with two more planes for each frame, which hold colour.
     The other two are float vectors of the blocks and sprites around Mario, read from RAM."""
     size: Literal[84, 42] = 84

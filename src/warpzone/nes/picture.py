@@ -27,10 +27,10 @@ _SPRITES_PER_LINE = 8
 @kernel
 def draw_colour(console: Record, board: Record, out: np.ndarray) -> None:
     """Fill uint8 [240, 256, 3]."""
-    canvas = _paint(console, board, NUMBERS)
+    canvas = paint(console, board, NUMBERS)
     for line in range(HEIGHT):
         for x in range(WIDTH):
-            number = canvas[_place(x, line)]
+            number = canvas[place_of(x, line)]
             for channel in range(3):
                 out[line, x, channel] = RGB[number, channel]
 
@@ -38,20 +38,21 @@ def draw_colour(console: Record, board: Record, out: np.ndarray) -> None:
 @kernel
 def draw_small(console: Record, board: Record, shades: np.ndarray, out: np.ndarray) -> None:
     """Fill uint8 [84, 84] or [42, 42], where each pixel is the mean shade of its area."""
-    shrink(_paint(console, board, shades)[_MARGIN:], _STRIDE, out)
+    shrink(paint(console, board, shades)[_MARGIN:], _STRIDE, out)
 
 
 @kernel
-def _place(x: int, line: int) -> int:
+def place_of(x: int, line: int) -> int:
     return _MARGIN + line * _STRIDE + x
 
 
 @kernel
-def _paint(console: Record, board: Record, shades: np.ndarray) -> np.ndarray:
+def paint(console: Record, board: Record, shades: np.ndarray) -> np.ndarray:
+    """A canvas with the shade of each pixel's colour. `place_of` says where a pixel is."""
     inks = np.empty(32, np.uint64)
     for entry in range(32):
         inks[entry] = shades[console.palette[entry if entry & 3 else 0] & 0x3F] * _EVERY_BYTE
-    canvas = np.full(_place(0, HEIGHT), np.uint8(inks[0]))
+    canvas = np.full(place_of(0, HEIGHT), np.uint8(inks[0]))
     line = 0
     while line < HEIGHT:
         # Lines that share a row of tiles and a scroll position are painted together.
@@ -120,15 +121,17 @@ def _paint_tiles(
         palette = ppu.background_palette(console, board, scroll_x + x, y)
         one, two, three = inks[palette * 4 + 1], inks[palette * 4 + 2], inks[palette * 4 + 3]
         if end - first == 8:
-            _paint_tile(canvas, _place(x, first), board.planes, tile, (backdrop, one, two, three))
+            _paint_tile(canvas, place_of(x, first), board.planes, tile, (backdrop, one, two, three))
             continue
         for line in range(first, end):
             row = (y + line - first) & 7
             low, high = board.planes[tile, 0, row], board.planes[tile, 1, row]
-            store_word(canvas, _place(x, line), _colour_word(low, high, backdrop, one, two, three))
+            store_word(
+                canvas, place_of(x, line), _colour_word(low, high, backdrop, one, two, three)
+            )
     if not mask & ppu.BACKGROUND_AT_LEFT:
         for line in range(first, end):
-            store_word(canvas, _place(0, line), backdrop)
+            store_word(canvas, place_of(0, line), backdrop)
 
 
 @kernel
@@ -174,7 +177,7 @@ def _paint_sprite_row(
     if left < 8 and not mask & ppu.SPRITES_AT_LEFT:
         shown = ~(~np.uint64(0) >> np.uint64(8 * left))
         low, high = low & shown, high & shown
-    at, ink = _place(left, line), 16 + (attributes & 3) * 4
+    at, ink = place_of(left, line), 16 + (attributes & 3) * 4
     under = load_word(canvas, at)
     store_word(
         canvas, at, _colour_word(low, high, under, inks[ink + 1], inks[ink + 2], inks[ink + 3])
