@@ -18,7 +18,7 @@ from table import Line
 import warpzone
 from warpzone.runs.folder import Run
 
-MINUTES = {"mario": 2.5, "mario-ddqn": 6.0}
+MINUTES = {"mario": 2.5, "mario-ddqn": 6.0, "mario-ppo": 2.5}
 LEVELS = {"1-1": 1, "2-1": 3, "3-2": 3, "6-1": 3}
 """How many times those minutes each level may take."""
 _GOAL, _PROMISING = 0.9, 0.8

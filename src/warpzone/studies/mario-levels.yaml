@@ -1,7 +1,7 @@
 description: One recipe on each level of Mario. A run ends early once it clears its level reliably.
 recipe: mario
 seeds: 1
-steps: 3_000_000
+steps: 5_000_000
 variants:
   1-1: {levels: 1-1}
   1-2: {levels: 1-2}
