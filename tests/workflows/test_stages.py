@@ -75,11 +75,15 @@ def test_bad_stages_are_refused_before_a_folder_is_made(stages, cause, tmp_path)
 def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
     changes = {"num_envs": 4, "stages": with_few_games(read_recipe("mario-all")["stages"])}
     run = warpzone.train("mario-all", levels="4-4", steps=2000, out=tmp_path, set=changes)
-    teacher, agent = warpzone.load(tmp_path / "stages" / "wary-teacher"), warpzone.load(run)
+    stages = tmp_path / "stages"
+    teacher, joined, agent = map(
+        warpzone.load, (stages / "seasoned-teacher", stages / "joined", run)
+    )
     assert teacher.env_settings["observation"] == "sketch"
     assert agent.env_settings["observation"] == "tinted" and "guided" not in agent.env_settings
-    assert "teacher_kl" in run.metrics()[0]
-    assert torch.equal(agent.network.head.weight, teacher.network.head.weight)
+    assert torch.equal(joined.network.head.weight, teacher.network.head.weight)
+    assert not torch.equal(agent.network.head.weight, teacher.network.head.weight)
+    assert torch.equal(*(one.network.encoder.eyes.maps.weight for one in (joined, agent)))
 
 
 def with_few_games(stages):
