@@ -44,7 +44,7 @@ def _prediction(name: str, calls: int, folder: Path) -> Work:
 
 
 def _video(suffix: str, frames: int, folder: Path) -> Work:
-    from warpzone.workflows.video import write_video
+    from warpzone.viewer.video import write_video
 
     env = warpzone.load("mario").make_env(render_mode="rgb_array")
     env.reset(seed=0)
@@ -56,9 +56,9 @@ def _filled_replay(steps: int) -> tuple:
     """With frames of 42x42, as the `mario` preset has."""
     from gymnasium.spaces import Box
 
-    from warpzone.learners.arena import Step
     from warpzone.learners.priorities import Priorities
     from warpzone.learners.replay import Replay
+    from warpzone.learners.runner import Step
 
     envs, rng = 250, np.random.default_rng(0)
     replay = Replay(Box(0, 255, (4, 42, 42), np.uint8), steps, envs, depth=4)
@@ -94,7 +94,7 @@ def _checkpoint(steps: int, folder: Path) -> Work:
 
 def _demonstrations(episodes: int, folder: Path) -> Work:
     from warpzone.demos.store import load_demonstrations
-    from warpzone.workflows.demonstrate import make_demonstrations
+    from warpzone.evaluation.demonstrate import make_demonstrations
 
     make_demonstrations("kart-scripted", folder, episodes)
     return lambda: load_demonstrations(folder).pairs()

@@ -12,17 +12,17 @@ import pytest
 import typer
 from stable_baselines3 import PPO
 
+from tests.command import warpzone
 from tests.outside import rom_path, shared_file
-from tests.workflows.command import warpzone
 from warpzone.cli.main import app
+from warpzone.common.trees import merged
 from warpzone.demos.store import load_demonstrations
-from warpzone.formats.fm2 import write_movie
-from warpzone.formats.minari_dataset import write_local_dataset
-from warpzone.trees import merged
-from warpzone.workflows import train
-from warpzone.workflows.config import Config
-from warpzone.workflows.movie_export import play_into_movie
-from warpzone.workflows.screen.pacer import Pacer
+from warpzone.interop.minari_dataset import write_local_dataset
+from warpzone.mario.movies.exporting import play_into_movie
+from warpzone.mario.movies.fm2 import write_movie
+from warpzone.training import train
+from warpzone.training.config import Config
+from warpzone.viewer.pacer import Pacer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -5,7 +5,8 @@ import sys
 import numba
 import pytest
 
-from warpzone import compiled, threads
+from warpzone.jit import kernels as compiled
+from warpzone.jit import threads
 
 
 @pytest.mark.parametrize(

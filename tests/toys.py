@@ -5,10 +5,10 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 from warpzone.learners.agent import Agent
-from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Examples
 from warpzone.learners.dqn import DQN
 from warpzone.learners.ppo import PPO
+from warpzone.learners.runner import Arena
 from warpzone.learners.settings import DQNSettings, Progress
 
 CUES = np.eye(3, dtype=np.float32)

@@ -105,7 +105,7 @@ def gail(turns: Turns) -> None:
 
 def bc(turns: Turns) -> None:
     from warpzone.demos.store import load_demonstrations
-    from warpzone.workflows.demonstrate import make_demonstrations
+    from warpzone.evaluation.demonstrate import make_demonstrations
 
     settings = {"epochs": 100_000, "held_out": 0, "batch_size": common.KART_PPO["batch_size"]}
     recipe = ppo(KART, common.KART_PPO, network=KART_NETWORK, bc=settings)

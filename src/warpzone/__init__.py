@@ -6,19 +6,19 @@ Importing the package registers its Gymnasium ids, and loads no large library.
 import importlib
 from typing import Any
 
-from warpzone.registration import register_with_gymnasium
-from warpzone.threads import set_thread_defaults
+from warpzone.envs.registration import register_with_gymnasium
+from warpzone.jit.threads import set_thread_defaults
 
 set_thread_defaults()
 register_with_gymnasium()
 
 _FUNCTIONS = {
-    "train": ("train", "train"),
-    "resume": ("train", "resume"),
-    "evaluate": ("evaluate", "evaluate"),
-    "export": ("export", "export"),
-    "solve": ("solve", "solve"),
-    "load": ("agents", "load_agent"),
+    "train": ("training.train", "train"),
+    "resume": ("training.train", "resume"),
+    "evaluate": ("evaluation.evaluate", "evaluate"),
+    "export": ("interop.export", "export"),
+    "solve": ("mario.solve", "solve"),
+    "load": ("learners.loading", "load_agent"),
 }
 
 
@@ -26,4 +26,4 @@ def __getattr__(name: str) -> Any:
     if name not in _FUNCTIONS:
         raise AttributeError(f"module 'warpzone' has no attribute {name!r}")
     module, function = _FUNCTIONS[name]
-    return getattr(importlib.import_module(f"warpzone.workflows.{module}"), function)
+    return getattr(importlib.import_module(f"warpzone.{module}"), function)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from warpzone.common.extras import needs_extra
 from warpzone.errors import InputError
-from warpzone.extras import needs_extra
 
 with needs_extra("sb3"):
     from stable_baselines3.common.vec_env import VecEnv

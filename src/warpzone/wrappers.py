@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorWrapper
 
-from warpzone.envs import GameVectorEnv
+from warpzone.envs.batched import GameVectorEnv
 from warpzone.errors import InputError
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
+from warpzone.common.storage import Archive
 from warpzone.demos.environment import MEANINGFUL_DEFAULTS, Environment
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
 from warpzone.kart.settings import KartSettings
 from warpzone.mario.settings import MarioSettings
-from warpzone.storage import Archive
 
 MARIO, KART = "warpzone/Mario-v0", "warpzone/Kart-v0"
 COUNTER = Environment("Counter-v0", {}, Box(0, 100, (2,)), Discrete(100))

@@ -10,10 +10,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 
 import warpzone
-from tests.workflows.command import needs_rom
+from tests.command import needs_rom
+from warpzone.envs.games import KART, MARIO
 from warpzone.errors import InputError
 from warpzone.sb3 import SB3VecEnv
-from warpzone.workflows.games import KART, MARIO
 
 SHORT = {KART: {"track": "meadow", "race_seconds": 2}, MARIO: {"patience": 5, "sticky": 0.25}}
 GAMES = [KART, pytest.param(MARIO, marks=needs_rom)]

@@ -6,8 +6,8 @@ import pytest
 from gymnasium import wrappers
 from gymnasium.wrappers import vector
 
-from tests.workflows.command import needs_rom
-from warpzone.workflows.games import KART, MARIO
+from tests.command import needs_rom
+from warpzone.envs.games import KART, MARIO
 from warpzone.wrappers import NextStepReset
 
 SHORT = {KART: {"track": "meadow", "race_seconds": 2}, MARIO: {"patience": 3}}

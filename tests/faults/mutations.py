@@ -8,7 +8,7 @@ import safetensors
 import safetensors.numpy
 import yaml
 
-from warpzone.storage import Archive
+from warpzone.common.storage import Archive
 
 ODD_VALUES = [
     *(None, True, False, 0, 1, 2, 3, -1, 10**12, 2**63, -(2**63), 10**400),

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import typer
 
+from tests.command import needs_rom, warpzone
 from tests.outside import EUROPEAN_MD5
-from tests.workflows.command import needs_rom, warpzone
-from tests.workflows.test_resume import Killed, kill
+from tests.training.test_resume import Killed, kill
 from warpzone.cli.main import app
-from warpzone.formats.fm2 import Movie, write_movie
+from warpzone.mario.movies.fm2 import Movie, write_movie
 
 SAMPLES = Path(__file__).parents[1] / "released" / "1"
 ODD = [
@@ -37,11 +37,11 @@ GOOD = {
     "demos info": "run/demos",
 }
 WORK = [
-    "warpzone.envs._Batch.step",
+    "warpzone.envs.batched._Batch.step",
     "warpzone.mario.search.Search.win",
-    "warpzone.workflows.studies.study._work",
-    "warpzone.workflows.trainer.Trainer._learn",
-    "warpzone.formats.onnx_model.plain_model",
+    "warpzone.studies.study._work",
+    "warpzone.training.trainer.Trainer._learn",
+    "warpzone.interop.onnx_model.plain_model",
 ]
 
 

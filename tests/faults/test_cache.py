@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from warpzone import compiled
-from warpzone.learners.native import units
+from warpzone.jit import kernels as compiled
+from warpzone.jit.layers import units
 
 
 def half(folder, monkeypatch):
@@ -31,7 +31,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path, monkeypatch):
 def test_processes_share_a_cache_and_can_check_bounds(tmp_path):
     code = """
 import numpy as np, pytest
-from warpzone.learners.native.repeats import _same
+from warpzone.jit.layers.repeats import _same
 pixels, words = np.zeros(16, np.uint8), np.zeros(1, np.int64)
 assert _same(pixels, words, 0, 8)
 with pytest.raises(IndexError):

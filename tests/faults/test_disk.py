@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 
 import warpzone
-from tests.workflows.test_resume import KART, Killed, after_reports, kill, outcome
+from tests.training.test_resume import KART, Killed, after_reports, kill, outcome
 from warpzone.errors import InputError, Stopped
 from warpzone.runs import checkpoints
 from warpzone.runs.checkpoints import Checkpoints, Ring
 from warpzone.runs.folder import Run
-from warpzone.workflows import lessons, trainer
+from warpzone.training import demonstrations as lessons
+from warpzone.training import trainer
 
 OPTIONS = {"steps": 1024, "track": "meadow", "set": KART}
 

@@ -21,20 +21,20 @@ from tests.faults.mutations import (
 )
 from tests.kart.test_track_file import as_text
 from tests.outside import rom_path, shared_file
-from tests.workflows.test_resume import KART, MARIO, SMALL_REPLAY, Killed, after_reports, kill
+from tests.training.test_resume import KART, MARIO, SMALL_REPLAY, Killed, after_reports, kill
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
-from warpzone.formats.fm2 import Movie, read_movie, write_movie
-from warpzone.formats.minari_dataset import write_dataset
-from warpzone.formats.unity_demo import read_unity_demo
+from warpzone.evaluation.demonstrate import summarise
+from warpzone.interop.importing import import_demonstrations
+from warpzone.interop.minari_dataset import write_dataset
+from warpzone.interop.unity.demo_file import read_unity_demo
 from warpzone.learners.optimiser import Diverged
+from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.rom import read_rom
 from warpzone.report.page import lay_out
 from warpzone.report.variants import read_subject
-from warpzone.workflows.demonstrate import summarise
-from warpzone.workflows.exchange import import_demonstrations
-from warpzone.workflows.recipes import configured, read_recipe
-from warpzone.workflows.studies.plan import find_study, plan_jobs, read_study
+from warpzone.studies.plan import find_study, plan_jobs, read_study
+from warpzone.training.preset_files import configured, read_recipe
 
 SAMPLES = Path(__file__).parents[1] / "released"
 SMALL = {"hidden": [16], "validation": None}

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import warpzone
-from tests.workflows.command import needs_rom
-from tests.workflows.test_resume import KART, MARIO, SMALL_REPLAY, outcome
+from tests.command import needs_rom
+from tests.training.test_resume import KART, MARIO, SMALL_REPLAY, outcome
 from warpzone.runs.folder import Run
 
 IMITATION = {"own_demos.episodes": 2, "bc.epochs": 2, "bc.critic_steps": 200, "track": "meadow"}
@@ -22,12 +22,12 @@ RECIPES = [
     ("kart-imitation", KART | IMITATION),
 ]
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["warpzone.workflows.assembly", "tests.faults.test_kills"])
+PROCESSES.set_forkserver_preload(["warpzone.training.assembly", "tests.faults.test_kills"])
 
 
 def train_or_resume(preset, changes, folder, has_reported):
     from warpzone.runs import checkpoints
-    from warpzone.workflows import trainer
+    from warpzone.training import trainer
 
     trainer._WORK_PER_CHECKPOINT = 1
     checkpoints._MOST_BYTES_INSIDE, checkpoints._BYTES_IN_A_PART = 0, 100_000

@@ -5,7 +5,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.workflows.command import needs_rom
+from tests.command import needs_rom
 from warpzone.kart.physics import BOOST_SPEED, KART_RADIUS
 from warpzone.kart.track import CHECKPOINT_METRES, NODE_METRES
 from warpzone.mario import ram

@@ -8,13 +8,13 @@ import torch
 from gymnasium.spaces import Box, Discrete
 
 from tests.toys import Echo, trained
-from warpzone import sketch
 from warpzone.errors import InputError
 from warpzone.learners.encoder import Encoder
 from warpzone.learners.eye_training import take_over
 from warpzone.learners.eyes import Eyes, _scroll_misfits, margin_for
 from warpzone.learners.networks import ActorCritic
 from warpzone.learners.settings import NetworkSettings, PPOSettings
+from warpzone.mario import sketch
 
 PICTURES, SKETCHES = Box(0, 255, (6, 32, 32), np.uint8), Box(-9, 9, (sketch.SIZE,))
 SEEING = {"eyes": True, "convolutions": [[16, 4, 2], [16, 4, 2]], "hidden": [32]}

@@ -8,8 +8,8 @@ import torch
 from gymnasium.spaces import Box
 
 from tests.toys import Echo, trained
+from warpzone.jit.layers import chain as layers
 from warpzone.learners.encoder import Encoder
-from warpzone.learners.native import layers
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.ppo import PPO
 from warpzone.learners.settings import NetworkSettings, OptimiserSettings, PPOSettings

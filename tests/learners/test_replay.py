@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Box
 
-from warpzone.learners.arena import Step
 from warpzone.learners.priorities import Priorities
 from warpzone.learners.replay import Replay, replay_bytes
+from warpzone.learners.runner import Step
 
 SPACE = Box(0, 255, (4, 8), np.uint8)
 

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 
 from tests.outside import program, rom_path
-from warpzone.formats.fm2 import write_movie
+from warpzone.mario.movies.fm2 import write_movie
 
 # FCEUX takes its CPU clock from the ROM's file name.
 _ROM_NAMES = {"pal": "game (E).nes", "pal-fceux": "game.nes", "ntsc": "game.nes"}

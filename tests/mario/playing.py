@@ -7,13 +7,13 @@ from typing import NamedTuple
 import gymnasium as gym
 
 from tests.outside import rom_path, shared_file
-from warpzone.formats.fm2 import read_movie
 from warpzone.mario import ram
+from warpzone.mario.movies.fm2 import read_movie
+from warpzone.mario.movies.replay import play_movie
 from warpzone.mario.rom import read_rom
 from warpzone.mario.snapshot import Snapshot
 from warpzone.mario.starts import machine_for
 from warpzone.nes.buttons import Button
-from warpzone.workflows.replay import play_movie
 
 MOVIE = "fceux/all-32-levels-pal.fm2"
 RUN = Button.RIGHT | Button.B

@@ -8,12 +8,12 @@ import pytest
 from tests.mario.fceux import play_in_fceux
 from tests.mario.playing import RUN, machine, movie
 from tests.outside import EUROPEAN_MD5
-from warpzone.formats.fm2 import POWER_CYCLE, SOFT_RESET, Movie
 from warpzone.mario import ram
+from warpzone.mario.movies.fm2 import POWER_CYCLE, SOFT_RESET, Movie
+from warpzone.mario.movies.replay import play_movie
 from warpzone.mario.starts import machine_for
 from warpzone.nes.buttons import Button
 from warpzone.nes.cartridge import TIMINGS
-from warpzone.workflows.replay import play_movie
 
 PAUSED, TIME_RAN_OUT = 0x776, 0x759
 CUT_THE_CLOCK = {400: ram.TIME_DIGITS, 401: ram.TIME_DIGITS + 1}  # saves 8,000 frames of waiting

@@ -8,8 +8,8 @@ from tests.mario.playing import MOVIE
 from tests.outside import EUROPEAN_MD5, rom_path, shared_file
 from warpzone.cli.replay import replay as replay_command
 from warpzone.errors import InputError
-from warpzone.formats.fm2 import Movie, write_movie
-from warpzone.workflows.replay import replay
+from warpzone.mario.movies.fm2 import Movie, write_movie
+from warpzone.mario.movies.replay import replay
 
 
 def run_command(*arguments):

@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 
+from tests.command import warpzone
 from tests.mario.playing import Player, machine, make, make_vec, movie_snapshot
-from tests.workflows.command import warpzone
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
-from warpzone.formats.fm2 import read_movie
 from warpzone.mario import ram, search
+from warpzone.mario import solve as solving
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.cells import UNKNOWN, cell_of, distance_left, distance_table
 from warpzone.mario.guide import guided_levels
+from warpzone.mario.movies.fm2 import read_movie
+from warpzone.mario.movies.replay import play_movie
+from warpzone.mario.solve import solve
 from warpzone.mario.starts import level_start
-from warpzone.workflows import solve as solving
-from warpzone.workflows.replay import play_movie
-from warpzone.workflows.solve import solve
 
 pytestmark = pytest.mark.needs_rom
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from tests.mario.playing import RUN, Player, make_vec
-from warpzone import sketch
-from warpzone.mario import ram
+from warpzone.mario import ram, sketch
 from warpzone.mario.sketching import SKETCH
 
 pytestmark = pytest.mark.needs_rom

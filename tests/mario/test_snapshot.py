@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from tests.mario.playing import RUN, Player, make, make_vec
+from warpzone.common.storage import Archive
 from warpzone.errors import InputError
 from warpzone.mario.snapshot import Snapshot
 from warpzone.nes.buttons import Button
 from warpzone.nes.state import CONSOLE
-from warpzone.storage import Archive
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import ctypes
 
-from warpzone.cache import cache_file
+from warpzone.jit.cache import cache_file
 from warpzone.nes import native
 from warpzone.nes.cartridge import NTSC, parse_cartridge
 from warpzone.nes.console import Machine

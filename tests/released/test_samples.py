@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 import warpzone
-from tests.workflows.command import needs_rom
+from tests.command import needs_rom
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.mario.rules import GAME

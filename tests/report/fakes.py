@@ -3,8 +3,9 @@
 import json
 import shutil
 
+from warpzone.envs.registry import shipped_files
+from warpzone.learners.loading import load_agent
 from warpzone.runs.folder import Run
-from warpzone.workflows.agents import SHIPPED, load_agent
 
 
 def fake_run(path, rewards=(1, 2, 3), agent=None, **config):
@@ -12,7 +13,7 @@ def fake_run(path, rewards=(1, 2, 3), agent=None, **config):
     run = Run(path)
     path.mkdir(parents=True)
     if agent:
-        shutil.copy(SHIPPED / f"{agent}.safetensors", run.agent_file)
+        shutil.copy(shipped_files("agents")[agent], run.agent_file)
         player = load_agent(agent)
         config = {"env_id": player.env_id, "env": player.env_settings} | config
     run.write_config({"env_id": "CartPole-v1", "seed": 0, "steps": 300} | config)

@@ -3,14 +3,14 @@ import pytest
 
 import warpzone as api
 from tests.browser import opened, requests, save, wait
+from tests.command import needs_rom, warpzone
 from tests.report.fakes import fake_run
-from tests.workflows.command import needs_rom, warpzone
+from warpzone.envs.games import KART, MARIO
+from warpzone.mario.report.level_pictures import level_pictures
 from warpzone.mario.rom import read_rom
 from warpzone.mario.starts import machine_for
-from warpzone.workflows.games import KART, MARIO
-from warpzone.workflows.reports import clips
-from warpzone.workflows.reports.judge import judge
-from warpzone.workflows.reports.level_pictures import level_pictures
+from warpzone.report import clips
+from warpzone.report.judge import judge
 
 SKY = (92, 148, 252)
 

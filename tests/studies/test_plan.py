@@ -3,11 +3,11 @@ import socket
 import numpy as np
 import pytest
 
-from tests.workflows.command import needs_rom, warpzone
+from tests.command import needs_rom, warpzone
 from warpzone.mario.levels import LEVELS
 from warpzone.report.differences import differences
-from warpzone.workflows.studies.parcels import unpack
-from warpzone.workflows.studies.plan import find_study, plan_jobs, read_study
+from warpzone.studies.bundles import unpack
+from warpzone.studies.plan import find_study, plan_jobs, read_study
 
 KART = "recipe: kart\nsteps: 100\n"
 

@@ -6,13 +6,13 @@ import psutil
 import pytest
 import safetensors.numpy
 
+from tests.command import warpzone
 from tests.studies.ray_cluster import addresses, cluster, is_loopback
-from tests.workflows.command import warpzone
+from warpzone.learners.loading import load_agent
+from warpzone.report import clips
 from warpzone.runs.result import read_result
 from warpzone.runs.study import StudyFolder
-from warpzone.workflows.agents import load_agent
-from warpzone.workflows.reports import clips
-from warpzone.workflows.studies import study as workflow
+from warpzone.studies import study as workflow
 
 STUDY = """
 recipe: kart

@@ -53,8 +53,8 @@ def make(
     assignments: EnvSettings = None,
 ) -> None:
     """Record an agent's play as demonstrations."""
-    from warpzone.workflows.demonstrate import demonstrate, load_demonstrator, summarise
-    from warpzone.workflows.games import env_overrides
+    from warpzone.envs.games import env_overrides
+    from warpzone.evaluation.demonstrate import demonstrate, load_demonstrator, summarise
 
     demonstrator = load_demonstrator(agent, reaction_seconds, mistake_rate, env)
     flags = env_overrides(demonstrator.env_id, levels, full_game, tracks, rom)
@@ -97,8 +97,8 @@ def import_(
     ] = None,
 ) -> None:
     """Turn other programs' recordings into demonstrations."""
-    from warpzone.workflows.demonstrate import summarise
-    from warpzone.workflows.exchange import ImportOptions, import_demonstrations
+    from warpzone.evaluation.demonstrate import summarise
+    from warpzone.interop.importing import ImportOptions, import_demonstrations
 
     options = ImportOptions(like, parse_assignments(assignments), rom, timing, env, lag)
     added = import_demonstrations(sources, out, options)
@@ -130,7 +130,7 @@ def export(
         raise InputError("give --out or --id, and not both")
     names_movie = out is not None and out.suffix.lower() == ".fm2"
     if kind == Format.fm2 or (kind is None and names_movie):
-        from warpzone.workflows.exchange import export_movie
+        from warpzone.interop.importing import export_movie
 
         if out is None:
             raise InputError("--id is only for Minari; give --out FILE.fm2")
@@ -140,7 +140,7 @@ def export(
         raise InputError("--episode and --rom are only for movies")
 
     from warpzone.demos.store import load_demonstrations
-    from warpzone.formats.minari_dataset import write_dataset, write_local_dataset
+    from warpzone.interop.minari_dataset import write_dataset, write_local_dataset
 
     episodes = load_demonstrations(path).episodes
     if out is None:
@@ -157,7 +157,7 @@ def info(
 ) -> None:
     """Say what a folder of demonstrations holds."""
     from warpzone.demos.store import load_demonstrations
-    from warpzone.workflows.demonstrate import summarise
+    from warpzone.evaluation.demonstrate import summarise
 
     summary = summarise(load_demonstrations(path))
     if as_json:

@@ -32,8 +32,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent, with 95% intervals."""
-    from warpzone.workflows import evaluate as workflow
-    from warpzone.workflows.agents import load_agent
+    from warpzone.evaluation import evaluate as workflow
+    from warpzone.learners.loading import load_agent
 
     player = load_agent(agent)
     typer.echo(f"Loaded {player.source}", err=as_json)

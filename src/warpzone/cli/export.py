@@ -17,8 +17,8 @@ def export(
     ] = "onnx",
 ) -> None:
     """Write an agent as an ONNX model, for use elsewhere."""
-    from warpzone.workflows import export as workflow
-    from warpzone.workflows.agents import load_agent
+    from warpzone.interop import export as workflow
+    from warpzone.learners.loading import load_agent
 
     player = load_agent(agent)
     typer.echo(f"Loaded {player.source}")

@@ -44,9 +44,9 @@ def play(
     assignments: EnvSettings = None,
 ) -> None:
     """Play a game yourself, by keyboard or gamepad."""
-    from warpzone.workflows import play as workflow
-    from warpzone.workflows.agents import load_agent
-    from warpzone.workflows.games import KART, MARIO, env_overrides
+    from warpzone.envs.games import KART, MARIO, env_overrides
+    from warpzone.learners.loading import load_agent
+    from warpzone.viewer import play as workflow
 
     env_id = KART if game == Game.KART else MARIO
     settings = workflow.settings_that_fit(env_id, learner) if learner else {}

@@ -10,7 +10,7 @@ def presets(
 ) -> None:
     """List the presets, or print one with all its settings."""
     from warpzone.runs.yaml_files import to_yaml
-    from warpzone.workflows.recipes import configured, preset_files, read_recipe
+    from warpzone.training.preset_files import configured, preset_files, read_recipe
 
     if name:
         typer.echo(to_yaml(configured(name, read_recipe(name)).as_dict()), nl=False)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 if TYPE_CHECKING:
-    from warpzone.workflows.trainer import Report
+    from warpzone.training.trainer import Report
 
 _SECONDS_BETWEEN_LINES = 10
 _SHOWN = {

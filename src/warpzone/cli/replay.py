@@ -20,7 +20,7 @@ def replay(
     ] = None,
 ) -> None:
     """Play an FCEUX movie of Super Mario Bros."""
-    from warpzone.workflows import replay as workflow
+    from warpzone.mario.movies import replay as workflow
 
     result = workflow.replay(movie, video, ram, rom, timing)
     typer.echo(

@@ -20,6 +20,6 @@ def report(
     rom: Rom = None,
 ) -> None:
     """Write one page of curves, results and maps, which needs no network."""
-    from warpzone.workflows.reports import report as workflow
+    from warpzone.report import report as workflow
 
     typer.echo(f"Wrote {workflow.report(runs, out, episodes=episodes, rom=rom)}")

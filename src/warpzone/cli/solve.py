@@ -22,7 +22,7 @@ def solve(
 ) -> None:
     """Find buttons that win Mario levels, by search."""
     began = time.monotonic()
-    from warpzone.workflows import solve as workflow
+    from warpzone.mario import solve as workflow
 
     def say(level: str, game_seconds: float) -> None:
         typer.echo(f"{level}  won, in {game_seconds:.0f} s of play")

@@ -11,7 +11,7 @@ import typer
 from warpzone.cli.game_options import Rom, parse_assignments
 
 if TYPE_CHECKING:
-    from warpzone.workflows.studies.study import Status
+    from warpzone.studies.study import Status
 
 _SECONDS_BETWEEN_LINES = 60
 
@@ -42,7 +42,7 @@ def study(
     ] = None,
 ) -> None:
     """Train variants times seeds, and write one report. Run it again to resume."""
-    from warpzone.workflows.studies import study as workflow
+    from warpzone.studies import study as workflow
 
     try:
         with _showing_progress() as show:

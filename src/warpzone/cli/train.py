@@ -46,7 +46,7 @@ def train(
     ] = None,
 ) -> None:
     """Train an agent into a new run folder."""
-    from warpzone.workflows import train as workflow
+    from warpzone.training import train as workflow
 
     _with_progress(
         workflow.train,
@@ -76,14 +76,14 @@ def resume(
     rom: Rom = None,
 ) -> None:
     """Go on where a run stopped, or for longer."""
-    from warpzone.workflows import train as workflow
+    from warpzone.training import train as workflow
 
     _with_progress(workflow.resume, run, steps=steps, minutes=minutes, device=device, rom=rom)
 
 
 def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: Any) -> None:
-    from warpzone.any_env import is_registered
     from warpzone.cli.progress import showing_progress
+    from warpzone.envs.making import is_registered
     from warpzone.errors import Stopped
 
     try:

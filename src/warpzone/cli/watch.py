@@ -34,9 +34,9 @@ def watch(
     rom: Rom = None,
 ) -> None:
     """Watch an agent play, in a window or as a video."""
-    from warpzone.workflows import watch as workflow
-    from warpzone.workflows.agents import load_agent
-    from warpzone.workflows.games import env_overrides
+    from warpzone.envs.games import env_overrides
+    from warpzone.learners.loading import load_agent
+    from warpzone.viewer import watch as workflow
 
     player = load_agent(agent)
     overrides = env_overrides(player.env_id, levels, full_game, tracks, rom, track_scale)

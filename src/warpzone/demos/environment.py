@@ -7,7 +7,7 @@ from typing import Any
 
 from gymnasium import Space
 
-from warpzone.spaces import checked_spaces
+from warpzone.common.spaces import checked_spaces
 
 UNITY = "unity/"
 """Begins the id of a Unity behaviour, such as `unity/3DBall`, which Gymnasium cannot make.

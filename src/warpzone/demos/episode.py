@@ -11,10 +11,10 @@ from typing import Any, Literal, get_args
 import gymnasium as gym
 import numpy as np
 
+from warpzone.common.spaces import space_from_tree, space_to_tree
+from warpzone.common.storage import Archive
 from warpzone.demos.environment import Environment
 from warpzone.errors import UNREADABLE, InputError
-from warpzone.spaces import space_from_tree, space_to_tree
-from warpzone.storage import Archive
 
 Source = Literal["person", "scripted", "agent", "random", "search", "imported"]
 

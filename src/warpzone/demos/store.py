@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium import Space
 from gymnasium.spaces import Box
 
+from warpzone.common.memory import check_memory
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode
 from warpzone.errors import InputError
-from warpzone.memory import check_memory
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ MAX_TRACKS = 10_000
 
 
 def load_tracks(settings: KartSettings) -> list[Track]:
-    names = [settings.track] if isinstance(settings.track, str) else settings.track
+    names = settings.track_names
     count = len(names) + names.count(GENERATED) * (settings.generated_tracks - 1)
     if count > MAX_TRACKS:
         raise InputError(f"{count:,} tracks are over the limit of {MAX_TRACKS:,}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from warpzone.envs import GameEnv, GameVectorEnv
+from warpzone.envs.batched import GameEnv, GameVectorEnv
 from warpzone.kart.settings import KartSettings
 from warpzone.kart.simulation import KartSimulation
 

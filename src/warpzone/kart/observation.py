@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpzone.compiled import Record
+from warpzone.jit.kernels import Record
 from warpzone.kart.physics import (
     BIG_BOOST_CHARGE,
     ITEM_BOOST_TICKS,

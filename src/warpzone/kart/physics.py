@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from warpzone.compiled import Record
+from warpzone.jit.kernels import Record
 from warpzone.kart.road import inlined, shape_at, travel
 from warpzone.kart.state import TICK_SECONDS
 from warpzone.kart.track import CORNER_CURVATURE

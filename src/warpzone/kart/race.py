@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from warpzone.compiled import Record, random_unit
+from warpzone.jit.kernels import Record, random_unit
 from warpzone.kart.physics import ITEM_BOOST_TICKS, KART_RADIUS, add_boost, move
 from warpzone.kart.road import (
     checkpoints_a_lap,

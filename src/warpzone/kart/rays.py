@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from warpzone.compiled import Record, kernel
+from warpzone.jit.kernels import Record, kernel
 from warpzone.kart.physics import BIG_BOOST_CHARGE, BOOST_SPEED
 from warpzone.kart.race import boxes_between
 from warpzone.kart.road import checkpoints_along, shape_at, travel

@@ -1,6 +1,6 @@
 """Both rewards, as scores of the episode so far. A step earns the change in the score."""
 
-from warpzone.compiled import Record
+from warpzone.jit.kernels import Record
 from warpzone.kart.physics import (
     BIG_BOOST_CHARGE,
     BIG_BOOST_TICKS,

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from warpzone.compiled import kernel
+from warpzone.jit.kernels import kernel
 from warpzone.kart.track import CHECKPOINT_METRES, NODE_METRES
 
 inlined = kernel(forceinline=True)

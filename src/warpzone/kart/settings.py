@@ -8,6 +8,8 @@ from pydantic import Field, field_validator
 from warpzone.settings import Settings
 
 GENERATED = "generated"
+COURSE = {"track", "track_scale", "generated_tracks", "track_seed", "compound_corners", "laps"}
+"""The settings that say where a race goes."""
 
 
 class KartSettings(Settings):
@@ -37,6 +39,10 @@ class KartSettings(Settings):
     """Seconds gained, or the paper's Table 2."""
     wall_penalty: float = Field(default=0.0, ge=0)
     """Seconds that the default reward takes off for a wall hit, beyond the time that it costs."""
+
+    @property
+    def track_names(self) -> list[str]:
+        return [self.track] if isinstance(self.track, str) else self.track
 
     @field_validator("track", mode="before")
     @classmethod

@@ -9,8 +9,8 @@ import gymnasium as gym
 import numba
 import numpy as np
 
-from warpzone.compiled import kernel
-from warpzone.envs import checked_env_count
+from warpzone.envs.batched import checked_env_count
+from warpzone.jit.kernels import kernel
 from warpzone.kart import observation, rays
 from warpzone.kart.catalogue import load_tracks
 from warpzone.kart.race import line_up, play_step

@@ -10,8 +10,8 @@ import torch
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from torch import Tensor, nn
 
-from warpzone.learners.native import choices
-from warpzone.spaces import ActionSpace
+from warpzone.common.spaces import ActionSpace
+from warpzone.jit.layers import choices
 
 _IMPOSSIBLE = -1e8
 

@@ -6,22 +6,21 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium.spaces import Box
-from gymnasium.vector import VectorEnv
 
-from warpzone import spaces
-from warpzone.any_env import make_vector_env
+from warpzone.common import spaces
+from warpzone.common.storage import Archive
+from warpzone.envs.player import Player
 from warpzone.errors import UNREADABLE, InputError
 from warpzone.learners.networks import ActorCritic, QNetwork
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.learners.state import restored, state_of
 from warpzone.learners.weights import weights_from
-from warpzone.storage import Archive
 
 _ARCHIVE = Archive("agent", version=1)
 _LEARNERS: dict[str, Any] = {"dqn": DQNSettings, "ppo": PPOSettings}
 
 
-class Agent:
+class Agent(Player):
     def __init__(
         self,
         env_id: str,
@@ -31,7 +30,7 @@ class Agent:
         rng: np.random.Generator,
         source: str = "",
     ) -> None:
-        self.env_id, self.env_settings, self.source = env_id, env_settings, source
+        super().__init__(env_id, env_settings, source)
         self.observation_space, self.action_space = env_spaces
         self.settings = settings
         with weights_from(rng):
@@ -45,15 +44,6 @@ class Agent:
     def seed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
 
-    def make_env(self, num_envs: int = 1, **overrides: Any) -> VectorEnv[Any, Any, Any]:
-        env = make_vector_env(self.env_id, num_envs, self.env_settings | overrides)
-        if not overrides and env.single_action_space != self.action_space:
-            raise InputError(
-                f"{self.source} has the actions {self.action_space}, "
-                f"but {self.env_id} takes {env.single_action_space}"
-            )
-        return env
-
     @torch.no_grad()
     def predict(
         self,
@@ -61,6 +51,7 @@ class Agent:
         state: Any = None,
         episode_start: np.ndarray | None = None,
         deterministic: bool = False,
+        action_masks: np.ndarray | None = None,
     ) -> tuple[np.ndarray, Any]:
         """Act on one raw observation or a batch, as a Stable-Baselines3 model does."""
         chosen = self.network.play(self._batch(obs), self._rng, deterministic)

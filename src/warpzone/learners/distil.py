@@ -13,11 +13,11 @@ from torch import Tensor
 from torch.nn.functional import kl_div, mse_loss
 
 from warpzone.errors import InputError
-from warpzone.learners.arena import Arena
 from warpzone.learners.machine import take_rows
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.ppo import check_rollout_memory
+from warpzone.learners.runner import Arena
 from warpzone.learners.settings import DistilSettings, PPOSettings, Progress
 from warpzone.learners.state import Stateful
 

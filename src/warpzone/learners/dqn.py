@@ -7,17 +7,17 @@ import numpy as np
 import torch
 from torch.nn.functional import huber_loss
 
-from warpzone.learners.arena import Arena, Step
+from warpzone.common.memory import check_memory
+from warpzone.common.spaces import is_picture
 from warpzone.learners.losses import q_targets
 from warpzone.learners.networks import QNetwork, copy_weights, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.overlap import Overlap
 from warpzone.learners.priorities import Priorities
 from warpzone.learners.replay import Replay, replay_bytes
+from warpzone.learners.runner import Arena, Step
 from warpzone.learners.settings import DQNSettings, Progress
 from warpzone.learners.state import Stateful, check_range, restored
-from warpzone.memory import check_memory
-from warpzone.spaces import is_picture
 
 
 class Lesson(NamedTuple):

@@ -9,14 +9,14 @@ import torch
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
-from warpzone import sketch
+from warpzone.common.spaces import is_picture
 from warpzone.errors import InputError
+from warpzone.jit.layers.chain import Chain
 from warpzone.learners.eyes import Eyes, Seen, margin_for
 from warpzone.learners.machine import has_bfloat16, sent
-from warpzone.learners.native.layers import Chain
 from warpzone.learners.settings import NetworkSettings
 from warpzone.learners.weights import check_size, dense
-from warpzone.spaces import is_picture
+from warpzone.mario import sketch
 
 _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": lambda: nn.ReLU(inplace=True),

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, smooth_l1_loss
 
-from warpzone import sketch
 from warpzone.errors import InputError
 from warpzone.learners.distil import Distiller, departure
 from warpzone.learners.networks import ActorCritic
 from warpzone.learners.settings import Progress
+from warpzone.mario import sketch
 
 _SCREEN = sketch.SCREEN_WIDTH, sketch.SCREEN_HEIGHT
 _PARTS = sketch.GRID_NUMBERS, 2, sketch.PLAIN_NUMBERS - 2, sketch.CHOICES

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from warpzone import sketch
 from warpzone.errors import InputError
 from warpzone.learners.machine import as_floats, keep_freed_memory
 from warpzone.learners.weights import dense
-from warpzone.sketch import LAYERS, PLANES, PLAYER_PLANE, SCREEN_HEIGHT, SCREEN_WIDTH, WINDOWS
+from warpzone.mario import sketch
+from warpzone.mario.sketch import LAYERS, PLANES, PLAYER_PLANE, SCREEN_HEIGHT, SCREEN_WIDTH, WINDOWS
 
 Span = tuple[int, int]
 """Where a cell begins, from the player, and its length."""

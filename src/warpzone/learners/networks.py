@@ -7,12 +7,12 @@ import torch
 from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
+from warpzone.common.spaces import ActionSpace
 from warpzone.errors import InputError
 from warpzone.learners.actions import Choices, distribution_for
 from warpzone.learners.encoder import Encoder, Reading
 from warpzone.learners.settings import DQNSettings, PPOSettings
 from warpzone.learners.weights import dense
-from warpzone.spaces import ActionSpace
 
 
 class QNetwork(nn.Module):

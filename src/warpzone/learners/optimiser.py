@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from warpzone.compiled import kernel
+from warpzone.jit.kernels import kernel
 from warpzone.learners.machine import has_bfloat16, keep_freed_memory
 from warpzone.learners.networks import encoders_of
 from warpzone.learners.settings import OptimiserSettings

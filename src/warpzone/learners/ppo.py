@@ -10,20 +10,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from warpzone import sketch
+from warpzone.common.memory import check_memory
+from warpzone.jit.layers import choices
 from warpzone.learners import losses
 from warpzone.learners.actions import Choices
-from warpzone.learners.arena import Arena
 from warpzone.learners.cloning import Cloner, Examples
 from warpzone.learners.gail import GAIL
 from warpzone.learners.machine import joined, take_rows
-from warpzone.learners.native import choices
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.overlap import Overlap
+from warpzone.learners.runner import Arena
 from warpzone.learners.settings import PPOSettings, Progress, constant
 from warpzone.learners.state import Stateful, restored
-from warpzone.memory import check_memory
+from warpzone.mario import sketch
 
 
 class Rollout(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from warpzone.compiled import kernel
+from warpzone.jit.kernels import kernel
 from warpzone.learners.state import Stateful
 
 _SMALLEST_ERROR = 1e-3

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
-from warpzone.compiled import kernel
-from warpzone.learners.arena import Step
+from warpzone.jit.kernels import kernel
+from warpzone.learners.runner import Step
 from warpzone.learners.state import Stateful, check_range, restored
 from warpzone.runs.checkpoints import Ring
 

@@ -1,5 +1,6 @@
 """Action sets: the button combinations that an agent chooses between."""
 
+import itertools
 from collections.abc import Sequence
 
 from warpzone.errors import InputError
@@ -20,6 +21,10 @@ ACTION_SETS = {
     "jumper": ["NOOP", "right+B", "right+A+B", "left+B", "left+A+B"],
     "explorer": ["NOOP", "right+B", "right+A+B", "left+B", "left+A+B", "A", "down"],
 }
+EVERY_ACTION = [
+    "+".join(filter(None, names)) or "NOOP"
+    for names in itertools.product(("", "left", "right"), ("", "up", "down"), ("", "A"), ("", "B"))
+]
 _PLAYING_BUTTONS = {"NOOP": 0} | {
     name: button.value
     for name, button in Button.__members__.items()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpzone.compiled import kernel
+from warpzone.jit.kernels import kernel
 from warpzone.mario import ram
 
 _HIDDEN_BLOCK_REACH = 4  # columns

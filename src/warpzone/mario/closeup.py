@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from warpzone.compiled import Record, kernel
-from warpzone.intrinsics import copy_bytes, load_word
+from warpzone.jit.intrinsics import copy_bytes, load_word
+from warpzone.jit.kernels import Record, kernel
 from warpzone.nes.colours import GREYS, NUMBERS
 from warpzone.nes.picture import paint, place_of
 from warpzone.nes.state import HEIGHT, WIDTH

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from warpzone.envs import GameEnv, GameVectorEnv
+from warpzone.envs.batched import GameEnv, GameVectorEnv
 from warpzone.mario.settings import MarioSettings
 from warpzone.mario.simulation import MarioSimulation
 from warpzone.mario.snapshot import Snapshot

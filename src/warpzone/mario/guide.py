@@ -10,8 +10,8 @@ import numba
 import numpy as np
 import safetensors.numpy
 
-from warpzone.cache import cache_file, keep, recall
-from warpzone.compiled import source_digest
+from warpzone.jit.cache import cache_file, keep, recall
+from warpzone.jit.kernels import source_digest
 from warpzone.mario.cells import rank_of
 from warpzone.mario.levels import LEVELS, MAZES
 from warpzone.mario.rules import GAME, RULES, play_step

@@ -3,16 +3,16 @@
 import numpy as np
 from gymnasium.spaces import Box
 
-from warpzone.compiled import Record, kernel
-from warpzone.intrinsics import copy_bytes
+from warpzone.jit.intrinsics import copy_bytes
+from warpzone.jit.kernels import Record, kernel
 from warpzone.mario.closeup import IS_MARIOS, draw_closeup
 from warpzone.mario.settings import MarioSettings
+from warpzone.mario.sketch import PLANES
 from warpzone.mario.sketching import SKETCH, draw_sketch
 from warpzone.mario.surroundings import SURROUNDINGS, describe_surroundings
 from warpzone.nes.colours import GREYS, RGB
 from warpzone.nes.picture import draw_colour, draw_small
 from warpzone.nes.state import HEIGHT, WIDTH
-from warpzone.sketch import PLANES
 
 _KINDS = ("grey", "tinted", "rgb", "ram", "surroundings", "sketch", "closeup")
 _GREY, _TINTED, _RGB, _RAM, _SURROUNDINGS, _SKETCH, _CLOSEUP = range(7)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpzone.compiled import Record, kernel, random_unit
+from warpzone.jit.kernels import Record, kernel, random_unit
 from warpzone.mario import ram
 from warpzone.mario.cells import rank_of
 from warpzone.mario.guide import Guide

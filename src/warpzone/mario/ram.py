@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpzone.compiled import kernel
+from warpzone.jit.kernels import kernel
 
 FRAME_COUNTER = 0x0009
 PLAYER_STATE = 0x000E

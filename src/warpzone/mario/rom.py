@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from warpzone.common.paths import user_path
 from warpzone.errors import InputError
 from warpzone.nes.cartridge import NTSC, PAL_FCEUX, Cartridge, Timing, read_cartridge
-from warpzone.paths import user_path
 
 
 @dataclass(frozen=True)

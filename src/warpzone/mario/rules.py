@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from warpzone.compiled import Record, kernel, random_unit
-from warpzone.intrinsics import copy_bytes
+from warpzone.jit.intrinsics import copy_bytes
+from warpzone.jit.kernels import Record, kernel, random_unit
 from warpzone.mario import ram
 from warpzone.mario.cells import UNKNOWN, distance_left
 from warpzone.mario.settings import MAX_FRAME_STACK, Reward

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from warpzone.compiled import Record, kernel, random_unit
 from warpzone.errors import InputError
+from warpzone.jit.kernels import Record, kernel, random_unit
 from warpzone.mario import ram
 from warpzone.mario.cells import cell_of, distance_table
 from warpzone.mario.rules import CLEARED, GAME, NOTHING, RULES, play_step

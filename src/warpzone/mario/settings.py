@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from warpzone.errors import InputError
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.levels import parse_levels
+from warpzone.mario.sketch import PLANES
 from warpzone.settings import Settings
-from warpzone.sketch import PLANES
 
 MAX_FRAME_STACK = 8
 Observation = Literal["grey", "closeup", "tinted", "rgb", "ram", "surroundings", "sketch"]

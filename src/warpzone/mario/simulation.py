@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from numba import prange
 
-from warpzone.compiled import Record, kernel
-from warpzone.envs import checked_env_count
+from warpzone.envs.batched import checked_env_count
+from warpzone.jit.kernels import Record, kernel
 from warpzone.mario import ram
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.guide import Guide, guide_for, guided_levels

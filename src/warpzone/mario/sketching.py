@@ -3,14 +3,14 @@
 import numpy as np
 from gymnasium.spaces import Box
 
-from warpzone.compiled import Record, kernel, random_unit
+from warpzone.jit.kernels import Record, kernel, random_unit
 from warpzone.mario import ram
+from warpzone.mario.sketch import GRID_NUMBERS, LAYERS, NEAR, PLAIN_NUMBERS, SIZE, WIDE, Window
 from warpzone.mario.sprites import CARRIES, FIRST_OTHER, HARM, SPIKY, is_another
 from warpzone.mario.surroundings import SOLIDITY
 from warpzone.nes.buttons import Button
 from warpzone.nes.ppu import BEHIND
 from warpzone.nes.state import HEIGHT, WIDTH
-from warpzone.sketch import GRID_NUMBERS, LAYERS, NEAR, PLAIN_NUMBERS, SIZE, WIDE, Window
 
 SKETCH = Box(-256, 256, (SIZE,), np.float32)
 _SOLID, _ENEMY, _SPIKY, _MOTION = range(LAYERS)

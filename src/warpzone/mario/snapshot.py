@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from warpzone.compiled import Record
+from warpzone.common.storage import Archive
 from warpzone.errors import UNREADABLE, InputError
+from warpzone.jit.kernels import Record
 from warpzone.mario.rom import describe_revision
 from warpzone.nes.console import Machine, is_on_time
 from warpzone.nes.state import CONSOLE
-from warpzone.storage import Archive
 
 _ARCHIVE = Archive("snapshot", version=1)
 _FIELDS = CONSOLE.names or ()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpzone.compiled import kernel
+from warpzone.jit.kernels import kernel
 from warpzone.mario import ram
 from warpzone.nes.state import HEIGHT
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from warpzone.compiled import Record
+from warpzone.jit.kernels import Record
 from warpzone.mario import ram
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.rom import REVISIONS

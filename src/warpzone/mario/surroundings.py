@@ -6,7 +6,7 @@ It holds nothing that the screen does not show, so that a network of pixels can 
 import numpy as np
 from gymnasium.spaces import Box
 
-from warpzone.compiled import Record, kernel
+from warpzone.jit.kernels import Record, kernel
 from warpzone.mario import ram
 from warpzone.mario.sprites import CARRIES, FIRST_OTHER, HARM, is_another
 from warpzone.nes.buttons import Button

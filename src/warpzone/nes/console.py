@@ -8,8 +8,8 @@ import functools
 import numba
 import numpy as np
 
-from warpzone.compiled import Record, callback, kernel
-from warpzone.intrinsics import call_address, copy_bytes
+from warpzone.jit.intrinsics import call_address, copy_bytes
+from warpzone.jit.kernels import Record, callback, kernel
 from warpzone.nes import ppu
 from warpzone.nes.cartridge import PRG_START, RESET_VECTOR, Cartridge, Timing
 from warpzone.nes.disassembly import find_entries

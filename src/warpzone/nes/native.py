@@ -7,8 +7,8 @@ import llvmlite
 from llvmlite import binding as llvm
 from llvmlite import ir
 
-from warpzone.cache import cache_file, keep, recall
-from warpzone.compiled import Record, source_digest
+from warpzone.jit.cache import cache_file, keep, recall
+from warpzone.jit.kernels import Record, source_digest
 from warpzone.nes.recompiler import block_name, blocks_module, interpreter_module, opcode_name
 
 _log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from warpzone.compiled import Record, kernel
-from warpzone.intrinsics import load_word, pointer_into, reverse_bytes, store_word
+from warpzone.jit.intrinsics import load_word, pointer_into, reverse_bytes, store_word
+from warpzone.jit.kernels import Record, kernel
 from warpzone.nes import ppu
 from warpzone.nes.colours import NUMBERS, RGB
 from warpzone.nes.shrink import shrink

@@ -1,6 +1,6 @@
 """The picture processor's registers and memory. picture.py draws what they describe."""
 
-from warpzone.compiled import Record, kernel
+from warpzone.jit.kernels import Record, kernel
 from warpzone.nes.state import HEIGHT, WIDTH
 
 DOTS_PER_LINE = 341

@@ -7,8 +7,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from warpzone.compiled import kernel
-from warpzone.intrinsics import pointer_into
+from warpzone.jit.intrinsics import pointer_into
+from warpzone.jit.kernels import kernel
 from warpzone.nes.state import HEIGHT, WIDTH
 
 _BYTE, _SHORT, _INDEX = ir.IntType(8), ir.IntType(16), ir.IntType(32)

@@ -10,17 +10,17 @@ from typing import NamedTuple
 import jinja2
 from plotly.offline import get_plotlyjs
 
+from warpzone.common.storage import replacing
 from warpzone.errors import InputError
+from warpzone.kart.report.track_maps import track_maps
+from warpzone.mario.report.level_maps import LevelPictures, level_maps
 from warpzone.report.chart import Chart, colour, dash
 from warpzone.report.curves import curve_charts
 from warpzone.report.differences import difference_table
-from warpzone.report.level_maps import LevelPictures, level_maps
 from warpzone.report.results import place_tables, result_tables, run_table
 from warpzone.report.table import Number, Table
-from warpzone.report.track_maps import track_maps
 from warpzone.report.variants import Subject, Variant
 from warpzone.runs.study import slug
-from warpzone.storage import replacing
 
 _MARK = b'<meta name="generator" content="warpzone'
 _TITLES = {"warpzone/Mario-v0": "Mario", "warpzone/Kart-v0": "Kart"}

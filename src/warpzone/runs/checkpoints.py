@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from warpzone.common.storage import DRAFT, Archive
 from warpzone.errors import UNREADABLE, Damaged, InputError
 from warpzone.runs.folder import Run
-from warpzone.storage import DRAFT, Archive
 
 CHECKPOINT = Archive("checkpoint", version=2)
 PART = Archive("replay part", version=1)

@@ -12,9 +12,9 @@ from typing import Any
 import filelock
 from pydantic import BaseModel, Field, FiniteFloat
 
+from warpzone.common.storage import DRAFT
 from warpzone.errors import InputError
 from warpzone.runs.yaml_files import read_config, write_config
-from warpzone.storage import DRAFT
 
 _LOCK = ".lock"
 _LIBRARIES = ("warpzone", "torch", "numba", "numpy", "gymnasium")

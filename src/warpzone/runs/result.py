@@ -5,10 +5,10 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from warpzone.common.storage import check_version, replacing
 from warpzone.errors import InputError
 from warpzone.runs.folder import Run
 from warpzone.settings import Settings
-from warpzone.storage import check_version, replacing
 
 FORMAT = 1
 Figures = dict[str, float | tuple[float, float] | None]

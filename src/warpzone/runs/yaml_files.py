@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from warpzone.common.storage import check_version, replacing
 from warpzone.errors import UNREADABLE, InputError
-from warpzone.storage import check_version, replacing
 
 FORMAT = 1
 """Of a run's config.yaml and metrics.jsonl, and a study's contents.yaml."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pygame
 
-from warpzone.compiled import Record
+from warpzone.jit.kernels import Record
 from warpzone.kart.drawing.camera import Colour
 from warpzone.kart.drawing.models import ITEM_COLOUR, SPARK_COLOURS
 from warpzone.kart.physics import BIG_BOOST_CHARGE, SMALL_BOOST_CHARGE, boost_level

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pygame
 
-from warpzone.compiled import Record
 from warpzone.errors import InputError
+from warpzone.jit.kernels import Record
 from warpzone.kart.drawing import models
 from warpzone.kart.drawing.camera import Camera, Colour, points
 from warpzone.kart.drawing.dashboard import Dashboard

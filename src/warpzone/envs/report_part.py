@@ -1,0 +1,5 @@
+"""What a game adds to the report."""
+
+
+class ReportPart:
+    """The default adds nothing."""

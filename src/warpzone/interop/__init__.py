@@ -1,0 +1,1 @@
+"""Other programs' files and protocols: Unity ML-Agents, Minari and ONNX."""

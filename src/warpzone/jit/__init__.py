@@ -1,0 +1,1 @@
+"""Compiled code: kernels, their cache, threads, and the compiled layers."""

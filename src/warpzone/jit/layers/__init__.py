@@ -1,0 +1,1 @@
+"""A network's layers as compiled code, for the CPU."""

@@ -1,0 +1,1 @@
+"""The kart's part of the report: its line on each track."""

@@ -1,0 +1,1 @@
+"""FCEUX movies: reading, playing, importing and exporting them."""

@@ -1,0 +1,1 @@
+"""Mario's part of the report: where episodes end, on pictures of the levels."""

@@ -1,0 +1,64 @@
+"""Mario at the console's frame rate, with the cut-scenes that the environment skips."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from warpzone.envs.scene import Picture
+from warpzone.jit.kernels import Record
+from warpzone.mario.env import MarioEnv
+from warpzone.mario.settings import MarioSettings
+from warpzone.nes.state import HEIGHT, WIDTH
+
+_SECONDS_AFTER_CLEAR, _SECONDS_AFTER_FAILURE = 7, 3
+
+
+class MarioScene:
+    size = WIDTH, HEIGHT
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = MarioSettings.parse(settings)
+        env = MarioEnv(**self.settings.model_dump())
+        self.env: gym.Env = env
+        self._simulation = env.simulation
+        self._machine, self._game = env.simulation.machine, env.simulation.states[0]
+        self.fps = self._machine.timing.frames_per_second
+
+    def reset(self, seed: int) -> np.ndarray:
+        return self.env.reset(seed=seed)[0]
+
+    def step(self, action: Any) -> Any:
+        self._before_step = self._game["console"].copy()
+        return self.env.step(action)
+
+    def still(self) -> np.ndarray:
+        return self._simulation.render(0)
+
+    def step_pictures(self) -> Iterator[Picture]:
+        frames = range(self._before_step["frame"], self._game["console"]["frame"])
+        return self._play(self._before_step, self._game["button_log"].take(frames, mode="wrap"))
+
+    def ending_pictures(self, info: Mapping[str, Any]) -> Iterator[Picture]:
+        seconds = _SECONDS_AFTER_CLEAR if info["flag_get"] else _SECONDS_AFTER_FAILURE
+        return self._play(self._game["console"], [0] * round(seconds * self.fps))
+
+    def describe_ending(self, info: Mapping[str, Any], truncated: bool) -> str:
+        level = f"{info['world']}-{info['stage']}"
+        if info["flag_get"]:
+            ending = f"cleared {level} with {info['time']} on the clock"
+        elif info["warped"]:
+            ending = f"warped to {level}"
+        else:
+            ending = f"{'got stuck' if truncated else 'died'} in {level} at x={info['x_pos']}"
+        if self.settings.full_game:
+            ending += f"; levels cleared: {info['levels_cleared']}"
+        return ending
+
+    def _play(self, start: Record, buttons_by_frame: Iterable[int]) -> Iterator[Picture]:
+        console = start.copy()
+        for buttons in buttons_by_frame:
+            self._machine.run_frame(console, buttons)
+            yield functools.partial(self._machine.picture, console)

@@ -1,0 +1,1 @@
+"""Variants times seeds, in local processes or on Ray."""

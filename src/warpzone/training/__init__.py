@@ -1,0 +1,1 @@
+"""Presets, a run's configuration, stages, the loop and validation."""

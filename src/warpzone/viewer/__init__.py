@@ -1,0 +1,1 @@
+"""Games as people see and play them: the window, pacing and video."""

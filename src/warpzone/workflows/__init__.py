@@ -1,1 +1,0 @@
-"""Where games meet learners: one module for each thing that a user does."""

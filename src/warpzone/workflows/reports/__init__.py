@@ -1,1 +1,0 @@
-"""Playing the agents of some runs, and handing what they did to the report."""

@@ -1,1 +1,0 @@
-"""Variants times seeds, in local processes or on a Ray cluster."""
