@@ -74,7 +74,7 @@ class Game:
     """How many `eval` plays in each place."""
     places_are: str = "places"
     """What results call its places, such as "levels"."""
-    recordings: Mapping[str, str] = {}  # noqa: RUF012
+    recordings: Mapping[str, str] = {}
     """By suffix, what other programs' recordings of it are called."""
 
     def __init__(self, env_id: str = "") -> None:
