@@ -5,14 +5,16 @@ import sys
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Tuple
 
+from tests.demos.samples import SPACES, assert_same, sampled_episode
+from warpzone.common.spaces import stack
 from warpzone.common.storage import Archive
-from warpzone.demos.environment import MEANINGFUL_DEFAULTS, Environment
+from warpzone.common.trees import merged
+from warpzone.demos.environment import Environment
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import EpisodeWriter, load_demonstrations
 from warpzone.errors import InputError
-from warpzone.kart.settings import KartSettings
 from warpzone.mario.settings import MarioSettings
 
 MARIO, KART = "warpzone/Mario-v0", "warpzone/Kart-v0"
@@ -62,8 +64,8 @@ def test_stacked_frames_are_stored_once_and_without_loss(tmp_path):
     stacks = np.array([noise[step : step + 4] for step in range(101)])
     environment = Environment("Noise-v0", {}, Box(0, 255, (4, 84, 84), np.uint8), Discrete(2))
     recorder = Recorder(environment, "random", 0, stacks[0])
-    for stack in stacks[1:]:
-        recorder.add(0, 0, stack)
+    for obs in stacks[1:]:
+        recorder.add(0, 0, obs)
     (file,) = saved(tmp_path, recorder.finish(True, False, {}))
     assert file.stat().st_size < 1.02 * noise.nbytes
     np.testing.assert_array_equal(load_demonstrations(tmp_path).episodes[0].observations, stacks)
@@ -110,29 +112,71 @@ def test_another_level_and_spelled_out_defaults_fit():
     assert ours.difference_from(dataclasses.replace(ours, settings=complete)) is None
 
 
-@pytest.mark.parametrize(("env_id", "settings"), [(MARIO, MarioSettings), (KART, KartSettings)])
-def test_the_assumed_defaults_are_the_games_own(env_id, settings):
-    assert MEANINGFUL_DEFAULTS[env_id].items() <= settings().model_dump().items()
+@pytest.mark.parametrize("space", SPACES, ids=str)
+def test_every_space_comes_back_as_observations_and_as_actions(tmp_path, space):
+    episode, observations, actions, masks = sampled_episode(space, space)
+    saved(tmp_path, episode, episode)
+    demos = load_demonstrations(tmp_path)
+    loaded = demos.episodes[0]
+    assert loaded.environment == episode.environment
+    assert_same(loaded.observations, stack(observations))
+    assert_same(loaded.actions, stack(actions))
+    np.testing.assert_equal(loaded.action_masks, masks)
+    assert_same(demos.pairs()[:2], (stack(2 * observations[:-1]), stack(2 * actions)))
+
+
+def test_masks_allow_what_was_taken_and_everything_where_there_was_none(tmp_path):
+    space = Tuple([Box(0, 1, (1,)), Discrete(3, start=5), MultiBinary(1)])
+    environment = dataclasses.replace(COUNTER, action_space=space)
+    masked, free = (Recorder(environment, "person", 0, [0, 0]) for _ in range(2))
+    masked.add(([0], 6, [1]), 0, [0, 0], [1, 0, 0, 0, 1])
+    masked.add(([0], 5, [0]), 0, [0, 0])
+    free.add(([0], 5, [0]), np.ones(1), [0, 0])
+    saved(tmp_path, free.finish(True, False, {}))
+    assert load_demonstrations(tmp_path).action_masks() is None
+    saved(tmp_path, masked.finish(True, False, {}))
+    masks = load_demonstrations(tmp_path).action_masks()
+    assert masks.tolist() == [[1, 1, 1, 1, 1], [1, 1, 0, 0, 1], [1, 1, 1, 1, 1]]
+
+
+def test_a_last_info_may_hold_anything(tmp_path):
+    recorder = Recorder(COUNTER, "person", 0, [0, 0])
+    recorder.add(0, 0, [0, 0])
+    kept = {0: 1.5, "a/b": np.array(2), "won": np.True_, "event": "won"}
+    others = {"b": b"x", "c": 1j, "n": None, "l": [[0], []], "d": {"e": np.ones(2)}, "o": object()}
+    saved(tmp_path, recorder.finish(True, False, kept | others))
+    (episode,) = load_demonstrations(tmp_path).episodes
+    assert episode.last_info == {"0": 1.5, "a/b": 2, "won": True, "event": "won"}
+
+
+def test_an_episode_that_could_not_be_read_is_not_added(tmp_path):
+    recorder = Recorder(COUNTER, "person", 0, [0, 0])
+    recorder.add(0, np.nan, [0, 0])
+    with pytest.raises(InputError, match="reward that is not finite"):
+        saved(tmp_path, recorder.finish(True, False, {}))
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
     "damage",
     [
-        {"actions": np.array([0, 1, 100])},
-        {"actions": np.array([0.0, 1, 2])},
+        {"actions": {"0": np.array([0, 1, 100])}},
+        {"actions": {"0": np.array([0.0, 1, 2])}},
+        {"actions": {"1": np.array([0, 1, 2])}},
+        {"action_masks": np.ones((3, 99), bool)},
         {"rewards": np.array([0, np.nan, 0])},
         {"rewards": np.zeros(2)},
-        {"frame_indices": np.full((4, 1), 2**31, np.uint32)},
-        {"frame_indices": np.full((4, 1), 9, np.uint32)},
-        {"frames": np.zeros(20, np.uint8)},
-        {"environment": {}},
+        {"observations": {"0": {"frame_indices": np.full((4, 1), 2**31, np.uint32)}}},
+        {"observations": {"0": {"frame_indices": np.full((4, 1), 9, np.uint32)}}},
+        {"observations": {"0": {"frames": np.zeros(20, np.uint8)}}},
+        {"environment": None},
         {"source": "nobody"},
     ],
 )
 def test_a_damaged_episode_is_named(tmp_path, damage):
     (file,) = saved(tmp_path, counting(3))
-    archive = Archive("demonstration", 1)
-    archive.save(file, archive.load(file) | damage)
+    archive = Archive("demonstration", 2)
+    archive.save(file, merged(archive.load(file), damage))
     with pytest.raises(InputError, match=f"{file.name} is damaged"):
         load_demonstrations(tmp_path)
 
@@ -140,13 +184,13 @@ def test_a_damaged_episode_is_named(tmp_path, damage):
 def test_unusable_paths_and_spaces_are_refused(tmp_path):
     with pytest.raises(InputError, match="no demonstrations"):
         load_demonstrations(tmp_path / "missing")
-    Archive("demonstration", 2).save(tmp_path / "new.safetensors", {})
-    with pytest.raises(InputError, match="version 2"):
+    Archive("demonstration", 3).save(tmp_path / "new.safetensors", {})
+    with pytest.raises(InputError, match="version 3"):
         load_demonstrations(tmp_path)
     with pytest.raises(InputError, match="as a folder"):
         EpisodeWriter(tmp_path / "new.safetensors", COUNTER)
     with pytest.raises(InputError, match="observations must be a Box"):
-        Environment("Lake-v0", {}, gym.spaces.Discrete(4), Discrete(4))
+        Environment("Lake-v0", {}, gym.spaces.Text(4), Discrete(4))
 
 
 def test_reading_demonstrations_loads_neither_torch_nor_a_game():

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from warpzone.errors import UNREADABLE, Damaged, InputError
 
@@ -46,6 +47,32 @@ def check_version(path: Path, found: object, newest: int) -> None:
         raise InputError(
             f"{path} has format version {found}, but this warpzone reads up to {newest}; upgrade it"
         )
+
+
+class Stored(BaseModel):
+    """The fields of a stored tree, so that the code which reads it can trust their types."""
+
+    model_config = ConfigDict(strict=True, arbitrary_types_allowed=True, defer_build=True)
+
+    @classmethod
+    def parse(cls, tree: object) -> Self:
+        try:
+            return cls.model_validate(tree)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"]))
+            raise InputError(f"{where}: {problem['msg']}" if where else problem["msg"]) from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blames the file for what checks refuse inside. Any other error is a bug, and stays one."""
+    try:
+        yield
+    except Damaged:
+        raise
+    except InputError as error:
+        raise Damaged(f"{path} is damaged: {error!s:.200}") from None
 
 
 @dataclass(frozen=True)

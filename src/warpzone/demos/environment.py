@@ -8,40 +8,15 @@ from typing import Any
 from gymnasium import Space
 
 from warpzone.common.spaces import checked_spaces
-
-UNITY = "unity/"
-"""Begins the id of a Unity behaviour, such as `unity/3DBall`, which Gymnasium cannot make.
-
-Its one setting, `observation_shapes`, lists the shape of each sensor. Vector sensors are joined in
-that order into one flat observation. A lone camera is uint8 [channels, height, width].
-"""
-
-MEANINGFUL_DEFAULTS: dict[str, dict[str, Any]] = {
-    "warpzone/Mario-v0": {
-        "actions": "simple",
-        "observation": "grey",
-        "size": 84,
-        "frame_stack": 4,
-        "show_actions": False,
-        "frame_skip": 4,
-    },
-    "warpzone/Kart-v0": {"observation": "default", "drift": True, "items": True},
-}
-"""The settings that change what observations or actions mean, which equal spaces can hide."""
-
-
-def meaningful_settings(env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    if env_id.startswith(UNITY):
-        return {"observation_shapes": settings.get("observation_shapes")}
-    defaults = MEANINGFUL_DEFAULTS.get(env_id, {})
-    return {name: settings.get(name, default) for name, default in defaults.items()}
+from warpzone.envs.registry import game_of
 
 
 def setting_differences(env_id: str, have: Mapping[str, Any], want: Mapping[str, Any]) -> list[str]:
-    wanted = meaningful_settings(env_id, want)
+    game = game_of(env_id)
+    wanted = game.meaning(want)
     texts = {
         name: (json.dumps(value), json.dumps(wanted[name]))
-        for name, value in meaningful_settings(env_id, have).items()
+        for name, value in game.meaning(have).items()
     }
     return [
         f"{name}={ours}, not {theirs}"

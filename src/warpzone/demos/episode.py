@@ -1,25 +1,35 @@
 """One recorded episode, and its file."""
 
 import json
-import math
 import os
-import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.spaces import Box, MultiBinary
+from pydantic import NonNegativeInt
 
-from warpzone.common.spaces import space_from_tree, space_to_tree
-from warpzone.common.storage import Archive
+from warpzone.common.spaces import (
+    Leaf,
+    choice_sizes,
+    from_leaves,
+    leaf_values,
+    leaves,
+    space_from_tree,
+    space_to_tree,
+    take,
+)
+from warpzone.common.storage import Archive, Stored, reading
 from warpzone.demos.environment import Environment
-from warpzone.errors import UNREADABLE, InputError
+from warpzone.demos.frames import MAX_FRAME_BYTES, Frames
+from warpzone.errors import InputError
 
 Source = Literal["person", "scripted", "agent", "random", "search", "imported"]
 
-_ARCHIVE = Archive("demonstration", version=1)
-MAX_FRAME_BYTES = 8 * 2**30
+_ARCHIVE = Archive("demonstration", version=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,104 +38,160 @@ class Episode:
     source: Source
     seed: int | None
     """For `reset`. None where no seed leads to the first observation, as in most imports."""
-    frames: np.ndarray
-    """The distinct parts of all observations, flat. A frame of a stack is kept once."""
-    frame_indices: np.ndarray
-    """[steps + 1, parts]: the rows of `frames` that make up each observation."""
-    actions: np.ndarray
-    """Row `t` was chosen on seeing observation `t`, and earned `rewards[t]`."""
+    frames: Sequence[Frames]
+    """For each leaf of the observation space."""
+    actions: Any
+    """Nested like their space. Row `t` was chosen on seeing observation `t`."""
+    action_masks: np.ndarray | None
+    """bool [steps, choices]. Row `t` is True for what action `t` was allowed to be."""
     rewards: np.ndarray
     terminated: bool
     truncated: bool
     last_info: dict[str, Any]
 
     def __len__(self) -> int:
-        return len(self.actions)
+        return len(self.rewards)
 
     @property
-    def observations(self) -> np.ndarray:
-        """One for each action, and then the one that the episode ended on."""
-        shape = self.environment.observation_space.shape or ()
-        return self.frames[self.frame_indices].reshape(len(self) + 1, *shape)
+    def observations(self) -> Any:
+        """Nested like their space: a row for each action, and then the one that it ended on."""
+        space = self.environment.observation_space
+        return from_leaves(space, map(Frames.observations, self.frames, leaves(space)))
 
     def replays_in(self, env: gym.Env) -> bool:
         """Whether the seed and the actions lead to exactly what was recorded."""
-        observations = self.observations
-        if self.seed is None:
+        space = self.environment.observation_space
+        recorded = leaf_values(space, self.observations)
+
+        def is_recorded(obs: Any, step: int) -> bool:
+            pairs = zip(leaf_values(space, obs), recorded, strict=True)
+            return all(np.array_equal(np.asarray(a, b.dtype), b[step]) for a, b in pairs)
+
+        if self.seed is None or not is_recorded(env.reset(seed=self.seed)[0], 0):
             return False
-        if not np.array_equal(env.reset(seed=self.seed)[0], observations[0]):
-            return False
-        for step, action in enumerate(self.actions, start=1):
-            obs, reward, *ends, _ = env.step(action)
+        for step in range(1, len(self) + 1):
+            obs, reward, *ends, _ = env.step(take(self.actions, step - 1))
             recorded_ends = [step == len(self) and end for end in (self.terminated, self.truncated)]
             ends[1] |= recorded_ends[1]  # a player can stop where the environment would not
             same_result = reward == self.rewards[step - 1] and ends == recorded_ends
-            if not (same_result and np.array_equal(obs, observations[step])):
+            if not (same_result and is_recorded(obs, step)):
                 return False
         return True
 
     def save(self, path: Path) -> None:
         environment = self.environment
-        tree = vars(self) | {
+        tree = {name: value for name, value in vars(self).items() if name != "frames"} | {
             "environment": {
                 "id": environment.id,
                 "settings": json.loads(json.dumps(dict(environment.settings), default=os.fspath)),
                 "observation_space": space_to_tree(environment.observation_space),
                 "action_space": space_to_tree(environment.action_space),
             },
-            "frames": np.frombuffer(zlib.compress(self.frames.tobytes(), level=1), np.uint8),
+            "observations": _numbered([frames.packed() for frames in self.frames]),
+            "actions": _numbered(leaf_values(environment.action_space, self.actions)),
         }
         _ARCHIVE.save(path, tree)
 
     @classmethod
     def load(cls, path: Path) -> "Episode":
         tree = _ARCHIVE.load(path)
-        try:
-            stored = tree["environment"]
-            spaces = [
-                space_from_tree(stored[f"{role}_space"]) for role in ("observation", "action")
-            ]
-            environment = Environment(str(stored["id"]), dict(stored["settings"]), *spaces)
-            frames = _unpack(tree["frames"], tree["frame_indices"], environment.observation_space)
-            tree.update(environment=environment, frames=frames)
-            episode = cls(**tree)
+        with reading(path):
+            episode = _StoredEpisode.parse(_migrated(tree)).episode()
             episode.check()
-        except UNREADABLE as error:
-            raise InputError(f"{path} is damaged: {error!s:.200}") from None
         return episode
 
     def check(self) -> None:
-        """Raises ValueError, with the reason, if it could not be learned from."""
-        steps, space = len(self), self.environment.action_space
-        if not steps or self.rewards.shape != (steps,) or len(self.frame_indices) != steps + 1:
-            raise ValueError("it does not have one observation and reward for each action")
-        if self.actions.shape[1:] != space.shape or self.actions.dtype != space.dtype:
-            raise ValueError(f"its actions do not have the shape and type of {space}")
-        # Environments clip continuous actions themselves, so those may be out of bounds.
-        is_continuous = isinstance(space, gym.spaces.Box)
-        if not is_continuous and not all(map(space.contains, np.unique(self.actions, axis=0))):
-            raise ValueError(f"it has an action outside {space}")
-        if not all(np.isfinite(array).all() for array in (self.frames, self.actions, self.rewards)):
-            raise ValueError("it has a number that is not finite")
-        if not (self.seed is None or (isinstance(self.seed, int | np.integer) and self.seed >= 0)):
-            raise ValueError("its seed is not a whole number")
-        if not all(isinstance(end, bool) for end in (self.terminated, self.truncated)):
-            raise ValueError("it does not say how it ended")
-        if self.source not in get_args(Source) or not isinstance(self.last_info, dict):
-            raise ValueError("its source or its last info is unreadable")
+        """Raises InputError, with the reason, if it could not be learned from."""
+        steps, space = self.rewards.size, self.environment.action_space
+        if not steps or self.rewards.ndim != 1 or self.rewards.dtype.kind != "f":
+            raise InputError("it does not have a reward for each action")
+        if not np.isfinite(self.rewards).all():
+            raise InputError("it has a reward that is not finite")
+        for leaf, actions in zip(leaves(space), leaf_values(space, self.actions), strict=True):
+            if actions.shape != (steps, *leaf.shape) or actions.dtype != leaf.dtype:
+                raise InputError(f"it does not have an action of {leaf} for each reward")
+            _check_values("an action", actions, leaf)
+        for leaf, frames in zip(
+            leaves(self.environment.observation_space), self.frames, strict=True
+        ):
+            if len(frames.indices) != steps + 1:
+                raise InputError("it does not have an observation for each action and the end")
+            values = frames.distinct if isinstance(leaf, Box) else frames.observations(leaf)
+            _check_values("an observation", values, leaf)
+        masks, shape = self.action_masks, (steps, sum(choice_sizes(space)))
+        if masks is not None and (masks.shape != shape or masks.dtype != bool):
+            raise InputError(f"it does not have a mask of {shape[1]:,} choices for each action")
 
 
-def _unpack(packed: np.ndarray, indices: np.ndarray, space: gym.Space) -> np.ndarray:
-    dtype = np.dtype(space.dtype)
-    _, parts = indices.shape
-    if indices.dtype.kind != "u" or not parts or (size := math.prod(space.shape or ())) % parts:
-        raise ValueError("its observations do not have their space's shape")
-    shape = int(indices.max()) + 1, size // parts
-    byte_count = math.prod(shape) * dtype.itemsize
-    if byte_count > MAX_FRAME_BYTES:
-        raise ValueError(f"its frames take more than {MAX_FRAME_BYTES // 2**30} GiB")
-    try:
-        data = zlib.decompressobj().decompress(packed.tobytes(), byte_count + 1)
-    except zlib.error as error:
-        raise ValueError(f"its frames cannot be unpacked: {error}") from None
-    return np.frombuffer(data, dtype).reshape(shape)
+def choices_of(values: np.ndarray, space: Leaf) -> np.ndarray:
+    """[rows, branches]: which choice of each branch a discrete space's values are, from 0."""
+    start = 0 if isinstance(space, MultiBinary | Box) else space.start
+    return (values.astype(np.int64) - start).reshape(len(values), -1)
+
+
+def _check_values(what: str, values: np.ndarray, space: Leaf) -> None:
+    # Environments clip continuous values themselves, so those may be out of bounds.
+    if isinstance(space, Box):
+        if not np.isfinite(values).all():
+            raise InputError(f"it has {what} that is not finite")
+    elif ((choices := choices_of(values, space)) < 0).any() or (
+        choices >= choice_sizes(space)
+    ).any():
+        raise InputError(f"it has {what} outside {space}")
+
+
+class _StoredEnvironment(Stored):
+    id: str
+    settings: dict[str, Any]
+    observation_space: dict[str, Any]
+    action_space: dict[str, Any]
+
+
+class _StoredFrames(Stored):
+    frames: np.ndarray
+    frame_indices: np.ndarray
+
+
+class _StoredEpisode(Stored):
+    environment: _StoredEnvironment
+    source: Source
+    seed: NonNegativeInt | None
+    observations: dict[str, _StoredFrames]
+    actions: dict[str, np.ndarray]
+    action_masks: np.ndarray | None
+    rewards: np.ndarray
+    terminated: bool
+    truncated: bool
+    last_info: dict[str, Any]
+
+    def episode(self) -> Episode:
+        stored = self.environment
+        spaces = space_from_tree(stored.observation_space), space_from_tree(stored.action_space)
+        environment = Environment(stored.id, stored.settings, *spaces)
+        frames, room = [], MAX_FRAME_BYTES
+        for leaf, packed in _by_leaf(spaces[0], self.observations):
+            frames.append(Frames.unpacked(packed.frames, packed.frame_indices, leaf, room))
+            room -= frames[-1].distinct.nbytes
+        actions = from_leaves(spaces[1], [one for _, one in _by_leaf(spaces[1], self.actions)])
+        rest = {name: value for name, value in self if name != "observations"}
+        return Episode(**rest | {"environment": environment, "frames": frames, "actions": actions})
+
+
+def _numbered(values: Sequence[Any]) -> dict[str, Any]:
+    return {str(number): value for number, value in enumerate(values)}
+
+
+def _by_leaf(space: gym.Space, numbered: dict[str, Any]) -> list[tuple[Leaf, Any]]:
+    own = _numbered(leaves(space))
+    if own.keys() != numbered.keys():
+        raise InputError("it does not have an array for each part of its spaces")
+    return [(leaf, numbered[number]) for number, leaf in own.items()]
+
+
+def _migrated(tree: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had one array of observations, one of actions, and no masks."""
+    if "frames" not in tree:
+        return tree
+    packed = {name: tree.pop(name, None) for name in ("frames", "frame_indices")}
+    actions = _numbered([tree.get("actions")])
+    return tree | {"observations": _numbered([packed]), "actions": actions, "action_masks": None}

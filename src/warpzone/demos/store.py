@@ -12,8 +12,10 @@ from gymnasium import Space
 from gymnasium.spaces import Box
 
 from warpzone.common.memory import check_memory
+from warpzone.common.spaces import choice_sizes, from_leaves, leaf_values, leaves, mapped
 from warpzone.demos.environment import Environment
-from warpzone.demos.episode import Episode
+from warpzone.demos.episode import Episode, choices_of
+from warpzone.demos.frames import bytes_of
 from warpzone.errors import InputError
 
 
@@ -38,18 +40,46 @@ class Demonstrations:
                 f"the demonstrations in {self.path} do not fit: they have {difference}"
             )
 
-    def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A row for each step: what was seen, what was done on seeing it, and in which episode."""
+    def pairs(self) -> tuple[Any, Any, np.ndarray]:
+        """A row for each step: what was seen, what was done on seeing it, and in which episode.
+
+        Observations and actions are nested like their spaces.
+        """
         lengths = [len(episode) for episode in self.episodes]
         space = self.episodes[0].environment.observation_space
-        assert isinstance(space, Box)
-        check_memory("holding {} demonstrated steps", sum(lengths), space.low.nbytes)
+        check_memory("holding {} demonstrated steps", sum(lengths), bytes_of(space))
         # Filled in place, since stacks of pictures are too large to hold twice.
-        observations = np.empty((sum(lengths), *space.shape), space.dtype)
+        arrays = [np.empty((sum(lengths), *leaf.shape), leaf.dtype) for leaf in leaves(space)]
         for episode, end in zip(self.episodes, np.cumsum(lengths), strict=True):
-            observations[end - len(episode) : end] = episode.observations[:-1]
-        actions = np.concatenate([episode.actions for episode in self.episodes])
-        return observations, actions, np.repeat(np.arange(len(lengths)), lengths)
+            for array, seen in zip(arrays, leaf_values(space, episode.observations), strict=True):
+                array[end - len(episode) : end] = seen[:-1]
+        numbers = np.repeat(np.arange(len(lengths)), lengths)
+        return from_leaves(space, arrays), self._actions(), numbers
+
+    def action_masks(self) -> np.ndarray | None:
+        """bool [steps, choices] for the rows of `pairs`, if any episode has masks.
+
+        The action that was taken is always allowed, since a forbidden one has no probability.
+        """
+        if all(episode.action_masks is None for episode in self.episodes):
+            return None
+        space = self.episodes[0].environment.action_space
+        sizes = choice_sizes(space)
+        masks = np.concatenate(
+            [
+                np.ones((len(one), sum(sizes)), bool)
+                if one.action_masks is None
+                else one.action_masks
+                for one in self.episodes
+            ]
+        )
+        parts = zip(leaves(space), leaf_values(space, self._actions()), strict=True)
+        taken = [choices_of(values, leaf) for leaf, values in parts if not isinstance(leaf, Box)]
+        np.put_along_axis(masks, np.hstack(taken) + np.cumsum([0, *sizes[:-1]]), True, axis=1)
+        return masks
+
+    def _actions(self) -> Any:
+        return mapped(lambda *parts: np.concatenate(parts), *(e.actions for e in self.episodes))
 
 
 def load_demonstrations(path: str | Path) -> Demonstrations:
@@ -88,6 +118,10 @@ class EpisodeWriter:
         return int(np.random.SeedSequence([seed, self.count]).generate_state(1)[0])
 
     def add(self, episode: Episode) -> Path:
+        try:
+            episode.check()  # or the whole folder would be refused from now on
+        except InputError as error:
+            raise InputError(f"cannot add an episode to {self.folder}: {error}") from None
         # The number keeps the order, and the token keeps two writers from taking one name.
         path = self.folder / f"episode-{self.count + 1:06d}-{secrets.token_hex(4)}.safetensors"
         episode.save(path)

@@ -16,7 +16,6 @@ from pydantic import Field
 
 from warpzone.common.extras import needs_extra
 from warpzone.common.spaces import is_picture
-from warpzone.demos.environment import UNITY
 from warpzone.envs.user_code import NO_CODE, UserCode
 from warpzone.errors import InputError
 from warpzone.settings import Settings
@@ -95,7 +94,7 @@ def make_vector_env(
 
 
 def _why_unplayable(env_id: str) -> str:
-    if env_id.startswith(UNITY):
+    if env_id.startswith("unity/"):
         return (
             f"{env_id} runs only inside Unity, so it cannot be played here; an agent cloned from "
             "its demonstrations goes there by `warpzone export AGENT --format mlagents`"

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from warpzone.demos.environment import Environment, meaningful_settings, setting_differences
+from warpzone.demos.environment import Environment, setting_differences
 from warpzone.demos.episode import Episode, Source
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
+from warpzone.envs import registry
 from warpzone.envs.games import KART, game_of
 from warpzone.envs.making import make_vector_env
 from warpzone.errors import InputError
@@ -92,7 +93,7 @@ def summarise(demonstrations: Demonstrations) -> dict[str, Any]:
     success = game_of(environment.id).success
     return {
         "env_id": environment.id,
-        "env_settings": meaningful_settings(environment.id, environment.settings),
+        "env_settings": registry.game_of(environment.id).meaning(environment.settings),
         "observation_space": str(environment.observation_space),
         "action_space": str(environment.action_space),
         "episodes": len(episodes),

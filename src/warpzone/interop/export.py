@@ -9,7 +9,6 @@ from gymnasium.spaces import Box
 
 from warpzone.common.paths import user_path
 from warpzone.common.storage import replacing
-from warpzone.demos.environment import UNITY
 from warpzone.errors import InputError
 from warpzone.learners.loading import Player, load_agent
 
@@ -30,6 +29,7 @@ def export(
     if path.exists():
         raise InputError(f"{path} exists already; choose another --out")
     from warpzone.interop import onnx_model
+    from warpzone.interop.unity.model import unity_model
     from warpzone.learners.agent import Agent
 
     player = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
@@ -38,9 +38,9 @@ def export(
     if format == "onnx":
         model = onnx_model.plain_model(_policy(player))
     else:
-        is_unitys = player.env_id.startswith(UNITY)
+        is_unitys = player.env_id.startswith("unity/")
         sensors = player.env_settings.get("observation_shapes") if is_unitys else None
-        model = onnx_model.unity_model(_policy(player), sensors)
+        model = unity_model(_policy(player), sensors)
     model.metadata_props.add(key="env_id", value=player.env_id)
     model.metadata_props.add(key="env_settings", value=json.dumps(player.env_settings))
     with replacing(path) as draft:

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from warpzone.common.paths import user_path
-from warpzone.demos.environment import MEANINGFUL_DEFAULTS
 from warpzone.demos.episode import Episode
 from warpzone.demos.store import Demonstrations, EpisodeWriter, load_demonstrations
 from warpzone.envs.games import MARIO
+from warpzone.envs.registry import game_of
 from warpzone.errors import InputError
 from warpzone.mario.movies.fm2 import write_movie
 from warpzone.training.preset_files import environment_of
 
 _MOVIE, _UNITY, _MINARI = "an FCEUX movie", "an ML-Agents demonstration", "a Minari dataset"
 _SUFFIXES = {".fm2": _MOVIE, ".zip": _MOVIE, ".demo": _UNITY}
-_MOVIE_SETTINGS = (*MEANINGFUL_DEFAULTS[MARIO], "reward")
+_MOVIE_SETTINGS = (*game_of(MARIO).meaningful, "reward")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from gymnasium.envs.registration import EnvSpec
 from warpzone.common.extras import needs_extra
 from warpzone.common.storage import DRAFT
 from warpzone.demos.environment import Environment
-from warpzone.demos.episode import MAX_FRAME_BYTES, Episode
+from warpzone.demos.episode import Episode
+from warpzone.demos.frames import MAX_FRAME_BYTES
 from warpzone.demos.recorder import imported_episode
 from warpzone.errors import UNREADABLE, InputError
 from warpzone.interop.hdf5_check import hdf5_fault

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from warpzone.demos.environment import Environment, meaningful_settings
+from warpzone.demos.environment import Environment
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import EpisodeWriter
-from warpzone.envs import controls
+from warpzone.envs import controls, registry
 from warpzone.envs.games import KART
 from warpzone.envs.scene import Picture, Scene
 from warpzone.errors import InputError
@@ -69,7 +69,7 @@ def settings_that_fit(env_id: str, learner: str) -> dict[str, Any]:
     its_env_id, settings = environment_of(learner)
     if its_env_id != env_id:
         raise InputError(f"--for {learner} is for {its_env_id}, but this is {env_id}")
-    return meaningful_settings(env_id, settings)
+    return registry.game_of(env_id).meaning(settings)
 
 
 class _Restart(Exception):

@@ -12,8 +12,9 @@ import numpy as np
 from gymnasium.spaces import Box, MultiDiscrete
 
 from warpzone.common.extras import needs_extra
-from warpzone.demos.environment import UNITY, Environment
-from warpzone.demos.episode import MAX_FRAME_BYTES, Episode
+from warpzone.demos.environment import Environment
+from warpzone.demos.episode import Episode
+from warpzone.demos.frames import MAX_FRAME_BYTES
 from warpzone.demos.recorder import imported_episode
 from warpzone.errors import InputError
 
@@ -99,7 +100,7 @@ def _episodes(path: Path, brain: Any, records: list[Any], lag: int | None) -> It
 
     action_space = _action_space(path, brain)
     space, shapes, observations = _observations(path, records)
-    name = UNITY + brain.name.partition("?")[0]
+    name = "unity/" + brain.name.partition("?")[0]
     environment = Environment(name, {"observation_shapes": shapes}, space, action_space)
     last = len(records) - 1 - int(lag and not actions[-1])
     ends = [index for index, record in enumerate(records[:last]) if record.info.done]
