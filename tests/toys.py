@@ -8,7 +8,7 @@ from warpzone.learners.agent import Agent
 from warpzone.learners.cloning import Examples
 from warpzone.learners.dqn import DQN
 from warpzone.learners.ppo import PPO
-from warpzone.learners.runner import Arena
+from warpzone.learners.runner import EnvRunner
 from warpzone.learners.settings import DQNSettings, Progress
 
 CUES = np.eye(3, dtype=np.float32)
@@ -100,7 +100,7 @@ def trained(make_env, settings, steps, pairs=None, seed=0):
     """The agent, and the metrics of each advance."""
     rng = np.random.default_rng(seed)
     same_step = gym.vector.AutoresetMode.SAME_STEP
-    arena = Arena(gym.vector.SyncVectorEnv([make_env] * 16, autoreset_mode=same_step), seed)
+    arena = EnvRunner(gym.vector.SyncVectorEnv([make_env] * 16, autoreset_mode=same_step), seed)
     agent = Agent("toy", {}, arena.spaces, settings, rng)
     agent.seed(seed)
     if isinstance(settings, DQNSettings):

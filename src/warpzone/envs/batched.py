@@ -147,6 +147,11 @@ class GameVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self.render_mode = render_mode
         self.metadata = {**self.metadata, "render_fps": simulation.steps_per_second}
 
+    @property
+    def states(self) -> np.ndarray:
+        """All that changes in play. Writing an earlier copy into it brings those episodes back."""
+        return self.simulation.states
+
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:

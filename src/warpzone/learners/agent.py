@@ -1,23 +1,31 @@
 """A trained agent: everything needed to act, in one file."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from gymnasium.spaces import Box
 
 from warpzone.common import spaces
-from warpzone.common.storage import Archive
 from warpzone.envs.player import Player
+from warpzone.envs.user_code import NO_CODE, Encoder, UserCode
 from warpzone.errors import UNREADABLE, InputError
-from warpzone.learners.networks import ActorCritic, QNetwork
-from warpzone.learners.settings import DQNSettings, PPOSettings
+from warpzone.learners.agent_file import AgentFile
+from warpzone.learners.registry import kind_of
+from warpzone.learners.settings import LearnerSettings, PPOSettings
 from warpzone.learners.state import restored, state_of
 from warpzone.learners.weights import weights_from
 
-_ARCHIVE = Archive("agent", version=1)
-_LEARNERS: dict[str, Any] = {"dqn": DQNSettings, "ppo": PPOSettings}
+
+class PolicyOutputs(NamedTuple):
+    logits: list[torch.Tensor]
+    """For each of `choice_sizes`, as [batch, choices], with no mask. For DQN they are Q-values."""
+    means: torch.Tensor | None
+    """[batch, numbers]: every `Box` action end to end, in the environment's units, unclipped."""
+    stds: torch.Tensor | None
+    """[numbers], in the same units, at a temperature of 1."""
 
 
 class Agent(Player):
@@ -26,20 +34,40 @@ class Agent(Player):
         env_id: str,
         env_settings: dict[str, Any],
         env_spaces: tuple[Box, spaces.ActionSpace],
-        settings: DQNSettings | PPOSettings,
+        settings: LearnerSettings,
         rng: np.random.Generator,
         source: str = "",
+        code: UserCode = NO_CODE,
     ) -> None:
         super().__init__(env_id, env_settings, source)
         self.observation_space, self.action_space = env_spaces
-        self.settings = settings
+        self.settings, self.code = settings, code
         with weights_from(rng):
-            self.network = (
-                QNetwork(*env_spaces, settings)
-                if isinstance(settings, DQNSettings)
-                else ActorCritic(*env_spaces, settings)
-            )
+            self.network = kind_of(settings).network(*env_spaces, settings)
         self._rng = np.random.default_rng()
+
+    @property
+    def is_deterministic(self) -> bool:
+        return not (self.network.temperature or self.network.epsilon)
+
+    def sample_actions(self) -> None:
+        """From now on, `predict` draws its actions as it did in training."""
+        if not isinstance(self.settings, PPOSettings) and not self.network.epsilon:
+            raise InputError(f"{self.source or 'DQN'} has Q-values, and no policy to sample from")
+        self.network.temperature = 1.0
+
+    def outputs(self, leaves: Sequence[torch.Tensor]) -> PolicyOutputs:
+        """From a batch of each leaf of the observations, in steps that can be traced for export."""
+        (obs,), shape = leaves, self.observation_space.shape
+        arranged = self.network.encoder.arrange(np.zeros((1, *shape), np.uint8)).shape
+        obs = obs.float()
+        if len(shape) == 3 and arranged[1:] == (shape[2], *shape[:2]) != shape:
+            obs = obs.permute(0, 3, 1, 2)
+        outputs = self.network.policy(obs.reshape(-1, *arranged[1:]))
+        if not (sizes := spaces.choice_sizes(self.action_space)):
+            return PolicyOutputs([], outputs, self.network.actions.log_spread.detach().exp())
+        logits = [outputs[:, n * max(sizes) : n * max(sizes) + k] for n, k in enumerate(sizes)]
+        return PolicyOutputs(logits, None, None)
 
     def seed(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
@@ -75,35 +103,22 @@ class Agent(Player):
         return self.network.encoder.arrange(obs.reshape(-1, *shape))
 
     def save(self, path: str | Path) -> None:
-        kind = "dqn" if isinstance(self.settings, DQNSettings) else "ppo"
-        contents = {
-            "env_id": self.env_id,
-            "env_settings": self.env_settings,
-            "observation_space": spaces.space_to_tree(self.observation_space),
-            "action_space": spaces.space_to_tree(self.action_space),
-            "learner": kind,
-            "settings": self.settings.model_dump(mode="json"),
-            "weights": state_of(self.network),
-        }
-        _ARCHIVE.save(Path(path), contents)
+        both = self.observation_space, self.action_space
+        weights = state_of(self.network)
+        file = AgentFile(self.env_id, self.env_settings, both, self.needs, self.settings, weights)
+        file.write(Path(path))
 
     @classmethod
-    def load(cls, path: Path) -> "Agent":
-        stored = _ARCHIVE.load(path)
+    def load(cls, path: Path, encoder: Encoder | None = None) -> "Agent":
+        file, code = AgentFile.read(path), UserCode(encoder=encoder)
+        code.require(file.needs, f"the agent {path}", "encoder")
+        rng = np.random.default_rng(0)
         try:
-            described = (
-                spaces.space_from_tree(stored[f"{kind}_space"])
-                for kind in ("observation", "action")
-            )
             agent = cls(
-                str(stored["env_id"]),
-                dict(stored["env_settings"]),
-                spaces.checked_spaces(*described),
-                _LEARNERS[stored["learner"]].parse(stored["settings"]),
-                np.random.default_rng(0),
-                source=str(path),
+                file.env_id, file.env_settings, file.spaces, file.settings, rng, str(path), code
             )
-            restored(agent.network, stored["weights"])
+            restored(agent.network, file.weights)
         except UNREADABLE as error:
             raise InputError(f"the agent {path} is damaged: {error!r:.200}") from None
+        agent.needs = file.needs
         return agent

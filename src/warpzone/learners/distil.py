@@ -13,13 +13,13 @@ from torch import Tensor
 from torch.nn.functional import kl_div, mse_loss
 
 from warpzone.errors import InputError
+from warpzone.learners.learner import Learner
 from warpzone.learners.machine import take_rows
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.ppo import check_rollout_memory
-from warpzone.learners.runner import Arena
+from warpzone.learners.runner import EnvRunner
 from warpzone.learners.settings import DistilSettings, PPOSettings, Progress
-from warpzone.learners.state import Stateful
 
 
 def departure(outputs: Tensor, advice: Tensor) -> Tensor:
@@ -27,12 +27,12 @@ def departure(outputs: Tensor, advice: Tensor) -> Tensor:
     return kl_div(outputs.log_softmax(1), advice.softmax(1), reduction="batchmean")
 
 
-class Distiller(Stateful):
+class Distiller(Learner):
     saved = ("arena", "network", "optimiser", "rng")
 
     def __init__(
         self,
-        arena: Arena,
+        arena: EnvRunner,
         network: ActorCritic,
         teacher: ActorCritic,
         teachers_view: Callable[[], np.ndarray],

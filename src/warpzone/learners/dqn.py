@@ -9,15 +9,16 @@ from torch.nn.functional import huber_loss
 
 from warpzone.common.memory import check_memory
 from warpzone.common.spaces import is_picture
+from warpzone.learners.learner import Learner
 from warpzone.learners.losses import q_targets
 from warpzone.learners.networks import QNetwork, copy_weights, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.overlap import Overlap
 from warpzone.learners.priorities import Priorities
 from warpzone.learners.replay import Replay, replay_bytes
-from warpzone.learners.runner import Arena, Step
+from warpzone.learners.runner import EnvRunner, Step
 from warpzone.learners.settings import DQNSettings, Progress
-from warpzone.learners.state import Stateful, check_range, restored
+from warpzone.learners.state import check_range, restored
 
 
 class Lesson(NamedTuple):
@@ -30,11 +31,11 @@ class Lesson(NamedTuple):
     importance: np.ndarray
 
 
-class DQN(Stateful):
+class DQN(Learner):
     saved = ("arena", "network", "target", "optimiser", "rng", "replay", "priorities", "waiting")
 
     def __init__(
-        self, arena: Arena, network: QNetwork, settings: DQNSettings, rng: np.random.Generator
+        self, arena: EnvRunner, network: QNetwork, settings: DQNSettings, rng: np.random.Generator
     ) -> None:
         self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
         use_bfloat16(network, settings.bfloat16)
@@ -160,7 +161,7 @@ class DQN(Stateful):
             check_range("slots", lesson.slots, 0, self.replay.records.size)
 
 
-def _frames_in_a_stack(arena: Arena) -> int:
+def _frames_in_a_stack(arena: EnvRunner) -> int:
     """Pictures whose first axis is short are taken for stacks."""
     shape = arena.spaces[0].shape
     return shape[0] if is_picture(arena.spaces[0]) and len(shape) == 3 and shape[0] <= 8 else 1

@@ -20,6 +20,7 @@ from warpzone.mario import sketch
 
 _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": lambda: nn.ReLU(inplace=True),
+    "leaky_relu": nn.LeakyReLU,
     "swish": nn.SiLU,
     "tanh": nn.Tanh,
 }

@@ -2,7 +2,8 @@
 
 import ctypes
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -17,6 +18,17 @@ def keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+
+
+@contextmanager
+def explaining_full_gpu() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise MemoryError(
+            "the GPU's memory is full; lower batch_size, num_envs or rollout_steps, "
+            "or use --device cpu"
+        ) from None
 
 
 def has_bfloat16() -> bool:

@@ -21,6 +21,7 @@ class QNetwork(nn.Module):
         if not isinstance(actions, Discrete):
             raise InputError(f"DQN needs Discrete actions, not {actions}; use PPO")
         self._settings = settings
+        self.temperature, self.epsilon = 0.0, settings.playing_epsilon
         self.encoder = Encoder(observations, settings.network)
         self.actions = Choices(actions)
         self.head = dense(self.encoder.width, int(actions.n) + settings.duelling, gain=0.1)
@@ -37,8 +38,11 @@ class QNetwork(nn.Module):
         random = rng.integers(self.actions.outputs, size=len(best))
         return torch.from_numpy(np.where(rng.random(len(best)) < epsilon, random, best))
 
+    def policy(self, obs: Tensor) -> Tensor:
+        return self(obs)
+
     def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
-        return self.explore(obs, rng, 0 if deterministic else self._settings.playing_epsilon)
+        return self.explore(obs, rng, 0 if deterministic else self.epsilon)
 
     def value(self, obs: Tensor) -> Tensor:
         return self(obs).amax(1)
@@ -50,6 +54,7 @@ class ActorCritic(nn.Module):
     def __init__(self, observations: Box, actions: ActionSpace, settings: PPOSettings) -> None:
         super().__init__()
         self._settings = settings
+        self.temperature, self.epsilon = settings.playing_temperature, 0.0
         self.encoder = Encoder(observations, settings.network)
         self.actions = distribution_for(actions)
         self.head = dense(self.encoder.width, self.actions.outputs, gain=0.01)
@@ -83,7 +88,7 @@ class ActorCritic(nn.Module):
         return self.encoder.read(obs, self.head)[0]
 
     def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
-        temperature = 0 if deterministic else self._settings.playing_temperature
+        temperature = 0 if deterministic else self.temperature
         return self.actions.sample(self.policy(obs), rng, temperature)
 
     def value(self, obs: Tensor) -> Tensor:
@@ -102,6 +107,15 @@ def calibrate(network: nn.Module, obs: Tensor) -> None:
 def use_bfloat16(network: nn.Module, wanted: bool | None) -> None:
     for encoder in encoders_of(network):
         encoder.use_bfloat16(wanted)
+
+
+@torch.no_grad()
+def average_weights(averaged: nn.Module, latest: nn.Module, share: float) -> None:
+    """Move `averaged` that share of the way to `latest`. Buffers are copied as they are."""
+    for mean, weight in zip(averaged.parameters(), latest.parameters(), strict=True):
+        mean.lerp_(weight, share)
+    for copy, buffer in zip(averaged.buffers(), latest.buffers(), strict=True):
+        copy.copy_(buffer)
 
 
 @torch.no_grad()

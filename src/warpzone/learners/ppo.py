@@ -16,13 +16,14 @@ from warpzone.learners import losses
 from warpzone.learners.actions import Choices
 from warpzone.learners.cloning import Cloner, Examples
 from warpzone.learners.gail import GAIL
+from warpzone.learners.learner import Learner
 from warpzone.learners.machine import joined, take_rows
 from warpzone.learners.networks import ActorCritic, use_bfloat16
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.overlap import Overlap
-from warpzone.learners.runner import Arena
+from warpzone.learners.runner import EnvRunner
 from warpzone.learners.settings import PPOSettings, Progress, constant
-from warpzone.learners.state import Stateful, restored
+from warpzone.learners.state import restored
 from warpzone.mario import sketch
 
 
@@ -53,12 +54,12 @@ Outcome = tuple[float, float, np.ndarray]
 """Of an update: the entropy, the value loss, and the log-ratios of new chances to old."""
 
 
-class PPO(Stateful):
+class PPO(Learner):
     saved = ("arena", "network", "optimiser", "rng", "cloner", "gail")
 
     def __init__(
         self,
-        arena: Arena,
+        arena: EnvRunner,
         network: ActorCritic,
         settings: PPOSettings,
         rng: np.random.Generator,
@@ -241,7 +242,7 @@ class PPO(Stateful):
         return entropy, value_loss, log_ratios
 
 
-def check_rollout_memory(arena: Arena, settings: PPOSettings) -> None:
+def check_rollout_memory(arena: EnvRunner, settings: PPOSettings) -> None:
     obs_bytes = 4 * sketch.SIZE if settings.hold_eyes else arena.obs[0].nbytes
     row_bytes, steps = 2 * obs_bytes + 128, settings.rollout_steps
     check_memory(

@@ -20,7 +20,7 @@ class Step(NamedTuple):
     """By environment, the real last observation of each episode that ended."""
 
 
-class Arena(Stateful):
+class EnvRunner(Stateful):
     saved = ("obs", "steps", "returns", "lengths", "endings")
 
     def __init__(self, env: VectorEnv[Any, Any, Any], seed: int) -> None:
@@ -92,5 +92,4 @@ class Arena(Stateful):
                 raise ValueError(f"the episodes' {name} are not numbers")
 
     def _games(self) -> np.ndarray | None:
-        simulation = getattr(self.env, "simulation", None)
-        return simulation.states if simulation else None
+        return getattr(self.env, "states", None)

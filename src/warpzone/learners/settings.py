@@ -11,6 +11,8 @@ class Progress(NamedTuple):
     steps: int
     share: float
     """How much of the run's budget, in steps or in minutes, is spent: 0 to 1."""
+    total_steps: int | None = None
+    """The budget, if it is in steps."""
 
 
 class Ramp(Settings):
@@ -45,6 +47,7 @@ Schedule = Annotated[
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Width = Annotated[int, Field(ge=1, le=8192)]
+Activation = Literal["relu", "leaky_relu", "swish", "tanh"]
 
 
 class NetworkSettings(Settings):
@@ -54,7 +57,11 @@ class NetworkSettings(Settings):
     """Filters, size and stride of each layer. Only pictures go through these."""
     hidden: list[Width] = Field(default=[128, 128], min_length=1, max_length=16)
     """Units in each dense layer."""
-    activation: Literal["relu", "swish", "tanh"] = "relu"
+    activation: Activation = "relu"
+    picture_activation: Activation | None = None
+    """That of the convolutions and of `picture_features`, if it differs."""
+    picture_features: Width | None = None
+    """The width of one more dense layer after each picture's convolutions."""
     codes: int = Field(default=0, ge=0, le=1_000_000)
     """If above 0, a vector's last number is a name, such as a place: one of this many."""
     code_width: Width = 32
@@ -91,6 +98,11 @@ class LearnerSettings(Settings):
     """Play while learning from what was played just before. If not given: only on a GPU."""
     bfloat16: bool | None = None
     """Train in half precision. If not given: only a large network, on a CPU that is made for it."""
+
+    @property
+    def imitates(self) -> bool:
+        """Whether it learns from demonstrations."""
+        return False
 
 
 class PrioritySettings(Settings):
@@ -160,6 +172,10 @@ class PPOSettings(LearnerSettings):
     """Clip each part of an action alone, as Unity ML-Agents does."""
     clip_values: bool = False
     entropy: Schedule = constant(0.01)
+    entropy_reduction: Literal["sum", "mean"] = "sum"
+    """Over continuous actions. Unity ML-Agents takes the mean."""
+    initial_std: float = Field(default=1.0, gt=0, le=100)
+    """Of continuous actions, where their bounds are -1 and 1."""
     value_weight: float = Field(default=0.5, ge=0)
     shared_critic: bool = False
     """The critic reads the policy's features, instead of having a network of its own."""
@@ -172,6 +188,10 @@ class PPOSettings(LearnerSettings):
     gail: GAILSettings | None = None
     hold_eyes: bool = False
     """Leave the eyes as they are. Each picture is then read only once, to be played."""
+
+    @property
+    def imitates(self) -> bool:
+        return bool(self.bc or self.gail)
 
     @model_validator(mode="after")
     def _check_held_eyes(self) -> Self:

@@ -21,14 +21,13 @@ from warpzone.evaluation.episodes import TRAINING, stream_seed
 from warpzone.learners.agent import Agent
 from warpzone.learners.cloning import Examples
 from warpzone.learners.distil import Distiller
-from warpzone.learners.dqn import DQN
 from warpzone.learners.eye_training import EyeTrainer, take_over
+from warpzone.learners.learner import Learner
 from warpzone.learners.loading import load_agent
-from warpzone.learners.networks import ActorCritic, QNetwork, calibrate
-from warpzone.learners.ppo import PPO
-from warpzone.learners.runner import Arena
+from warpzone.learners.networks import ActorCritic, calibrate
+from warpzone.learners.registry import kind_of
+from warpzone.learners.runner import EnvRunner
 from warpzone.training.config import Config
-from warpzone.training.trainer import Learner
 
 _CALIBRATION_STEPS = 4096
 _log = logging.getLogger(__name__)
@@ -56,11 +55,11 @@ def assemble(
     rng = np.random.default_rng(seed)
     demonstrations = load_demonstrations(demos) if demos else None
     if demonstrations and config.needs_no_env:
-        arena = Arena(_Unplayed(demonstrations.episodes[0].environment), seed)
+        arena = EnvRunner(_Unplayed(demonstrations.episodes[0].environment), seed)
     else:
-        arena = Arena(make_vector_env(config.env_id, config.num_envs, config.env, code), seed)
+        arena = EnvRunner(make_vector_env(config.env_id, config.num_envs, config.env, code), seed)
     settings = playing_settings(config.env_id, config.env)
-    agent = Agent(config.env_id, settings, arena.spaces, config.learner, rng)
+    agent = Agent(config.env_id, settings, arena.spaces, config.learner, rng, code=code)
     agent.network.to(_device(config.device))
 
     examples = None
@@ -77,20 +76,18 @@ def assemble(
     elif config.learner.network.standardise:
         calibrate(agent.network, agent.network.encoder.arrange(arena.sample_observations(rng)))
 
-    if config.ppo and config.distil and isinstance(agent.network, ActorCritic):
+    if config.distil and isinstance(agent.network, ActorCritic):
         teacher, view = _teacher(config.distil.teacher, agent, arena)
         teacher.to(_device(config.device))
-        if config.ppo.network.eyes:
+        if config.learner.network.eyes:
             take_over(teacher, agent.network)
-        learner = EyeTrainer if config.ppo.network.eyes else Distiller
+        learner = EyeTrainer if config.learner.network.eyes else Distiller
         pupil = copy.deepcopy(agent.network)
-        return learner(arena, pupil, teacher, view, config.ppo, config.distil, rng), agent
+        return learner(arena, pupil, teacher, view, config.learner, config.distil, rng), agent
 
     network = copy.deepcopy(agent.network)
-    if config.dqn and isinstance(network, QNetwork):
-        return DQN(arena, network, config.dqn, rng), agent
-    assert config.ppo and isinstance(network, ActorCritic)
-    return PPO(arena, network, config.ppo, rng, examples), agent
+    learner = kind_of(config.learner).learner
+    return learner(arena, network, config.learner, rng, *([examples] if examples else [])), agent
 
 
 def _device(name: str) -> torch.device:
@@ -101,7 +98,9 @@ def _device(name: str) -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def _teacher(name: str, pupil: Agent, arena: Arena) -> tuple[ActorCritic, Callable[[], np.ndarray]]:
+def _teacher(
+    name: str, pupil: Agent, arena: EnvRunner
+) -> tuple[ActorCritic, Callable[[], np.ndarray]]:
     """Its network, and a way to see the pupil's games as it does."""
     teacher = load_agent(name)
     network = teacher.network if isinstance(teacher, Agent) else None

@@ -8,7 +8,7 @@ import numpy as np
 from warpzone.envs.games import game_of
 from warpzone.evaluation.episodes import VALIDATION, play_episodes, stream_seed
 from warpzone.learners.agent import Agent
-from warpzone.learners.runner import Arena
+from warpzone.learners.runner import EnvRunner
 from warpzone.training.config import Config
 
 _ENVS_FOR_STEPS = 10
@@ -61,7 +61,7 @@ def _play_steps(
     agent: Agent, steps: int, seed: int, overrides: dict[str, Any], on_step: Callable[[], None]
 ) -> dict[str, float]:
     agent.seed(seed)
-    arena = Arena(agent.make_env(_ENVS_FOR_STEPS, **overrides), seed)
+    arena = EnvRunner(agent.make_env(_ENVS_FOR_STEPS, **overrides), seed)
     total, values = 0.0, []
     while arena.steps < steps:
         on_step()
