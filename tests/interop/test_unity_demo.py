@@ -5,17 +5,17 @@ import struct
 
 import numpy as np
 import pytest
-from google.protobuf.proto import serialize_length_prefixed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from tests.command import warpzone
+from tests.interop.unity_records import camera, demo_bytes, record, uncompressed, vector
 from tests.outside import shared_file
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.interop.unity.demo_file import read_unity_demo
-from warpzone.interop.unity.messages import Brain, Meta, Record
+from warpzone.interop.unity.messages import Brain, Record
 
 # Behaviour, episodes, steps, and the mean reward that Unity wrote into the file's header.
 REAL_FILES = {
@@ -31,30 +31,6 @@ REAL_FILES = {
 
 def real(name):
     return shared_file(f"mlagents/{name}")
-
-
-def vector(*values):
-    return {"shape": [len(values)], "floats": {"values": values}}
-
-
-def camera(picture, shape):
-    png = io.BytesIO()
-    Image.fromarray(picture).save(png, "png")
-    return {"shape": shape, "png": png.getvalue()}
-
-
-def record(*sensors, action=0, **info):
-    return Record(info={"observations": sensors, **info}, action={"discrete": [action]})
-
-
-def demo_bytes(records, count=None, actions=None):
-    file = io.BytesIO()
-    meta = Meta(api_version=1, records=len(records) if count is None else count)
-    serialize_length_prefixed(meta, file)
-    file.seek(33)
-    for message in (Brain(name="Kart?team=0", actions=actions or {"branches": [4]}), *records):
-        serialize_length_prefixed(message, file)
-    return file.getvalue()
 
 
 def read(folder, data):
@@ -139,6 +115,30 @@ def test_a_grey_camera_with_channels_first(tmp_path):
     np.testing.assert_array_equal(episode.observations[0], [picture])
 
 
+def test_a_mask_stays_with_the_observation_that_it_came_with(tmp_path):
+    forbidden = [True, False, False, True], [False, True, False, False], [True] * 4
+    records = [
+        record(vector(n), action=n, forbidden_actions=mask) for n, mask in enumerate(forbidden)
+    ]
+    (episode,) = read(tmp_path, demo_bytes(records))
+    assert episode.actions.tolist() == [[1], [2]]
+    assert episode.action_masks.tolist() == [[0, 1, 1, 0], [1, 0, 1, 1]]
+
+
+def test_a_camera_beside_a_vector_with_both_kinds_of_action():
+    (episode,) = read_unity_demo(shared_file("mlagents-more/testhybridvis.demo"))
+    assert episode.environment.settings == {"observation_shapes": [[3, 84, 84], [1]]}
+    shapes = {key: rows.shape for key, rows in episode.observations.items()}
+    assert shapes == {"camera_0": (25, 3, 84, 84), "vector": (25, 1)}
+    assert episode.actions["continuous"][0] == pytest.approx([-0.294903, 0.969268, -1], abs=1e-6)
+    assert episode.actions["discrete"].shape == (24, 1)
+
+
+def test_a_camera_without_compression_is_a_picture(tmp_path):
+    (episode,) = read(tmp_path, demo_bytes([record(uncompressed(np.full((20, 20, 3), 0.25)))] * 2))
+    np.testing.assert_array_equal(episode.observations, np.full((2, 3, 20, 20), 64, np.uint8))
+
+
 def test_a_crashed_recording_keeps_its_whole_records(tmp_path, caplog):
     (episode,) = read(tmp_path, demo_bytes(TWO_EPISODES, count=0)[:-3])
     assert len(episode) == 2 and "never closed" in caplog.text
@@ -155,13 +155,9 @@ BLACK = np.zeros((20, 20, 3), np.uint8)
         (demo_bytes([]), "no steps"),
         (demo_bytes(TWO_EPISODES)[:-3], "only 4 of its 5 records"),
         (demo_bytes(TWO_EPISODES, actions={"branches": [2]}), "action outside"),
-        (
-            demo_bytes(TWO_EPISODES, actions={"branches": [4], "continuous": 1}),
-            "continuous and discrete actions together",
-        ),
+        (demo_bytes(TWO_EPISODES, actions={"branches": [4], "continuous": 1}), "does not fit"),
         (demo_bytes([record(vector(1)), record(vector(np.nan))]), "not finite"),
         (demo_bytes([record(vector(1)), record(vector(1, 2))]), "same sensors"),
-        (demo_bytes([record(camera(BLACK, [3, 20, 20]), vector(1))] * 2), "camera beside"),
         (demo_bytes([record(camera(BLACK, [6, 20, 20]))] * 2), "camera of shape"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
