@@ -1,5 +1,10 @@
 """The exceptions that users are meant to read."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message is one line that names the cause."""
@@ -29,3 +34,16 @@ UNREADABLE = (
     ValueError,
 )
 """What libraries raise when a file's contents have the wrong type, shape or size."""
+
+
+def call_parser(parser: Callable[..., _Result], *arguments: Any, **keywords: Any) -> _Result:
+    """Call another library on a file's contents. It may refuse them with any exception at all.
+
+    Never pass a function of ours, whose bugs would then look like damage.
+    """
+    try:
+        return parser(*arguments, **keywords)
+    except (OSError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        raise InputError(f"{type(error).__name__}: {error!s:.200}") from None

@@ -187,5 +187,5 @@ def test_a_bad_export_is_refused(words, cause, tmp_path):
 
 def test_export_overwrites_nothing(tmp_path):
     (tmp_path / "mine.onnx").write_text("mine")
-    assert "exists already" in warpzone("export", "kart", "--out", tmp_path / "mine.onnx").err
+    assert "already exists" in warpzone("export", "kart", "--out", tmp_path / "mine.onnx").err
     assert (tmp_path / "mine.onnx").read_text() == "mine"

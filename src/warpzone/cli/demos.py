@@ -98,9 +98,14 @@ def import_(
 ) -> None:
     """Turn other programs' recordings into demonstrations."""
     from warpzone.evaluation.demonstrate import summarise
-    from warpzone.interop.importing import ImportOptions, import_demonstrations
+    from warpzone.interop.importing import ImportOptions, Like, import_demonstrations
 
-    options = ImportOptions(like, parse_assignments(assignments), rom, timing, env, lag)
+    borrowed = None
+    if like is not None:
+        from warpzone.training.preset_files import environment_of
+
+        borrowed = Like(like, *environment_of(like))
+    options = ImportOptions(borrowed, parse_assignments(assignments), rom, timing, env, lag)
     added = import_demonstrations(sources, out, options)
     typer.echo(f"Added to {out}:")
     _print_summary(summarise(added))
@@ -130,7 +135,7 @@ def export(
         raise InputError("give --out or --id, and not both")
     names_movie = out is not None and out.suffix.lower() == ".fm2"
     if kind == Format.fm2 or (kind is None and names_movie):
-        from warpzone.interop.importing import export_movie
+        from warpzone.mario.movies.exporting import export_movie
 
         if out is None:
             raise InputError("--id is only for Minari; give --out FILE.fm2")

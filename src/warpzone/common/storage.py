@@ -1,8 +1,6 @@
 """Files that are written whole or not at all, and versioned archives of arrays."""
 
-import functools
 import json
-import operator
 import os
 import zlib
 from collections.abc import Iterator, Mapping
@@ -16,7 +14,7 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from warpzone.errors import UNREADABLE, Damaged, InputError
+from warpzone.errors import Damaged, InputError, call_parser
 
 DRAFT = ".draft-warpzone-"
 """Begins the name of whatever is still being written."""
@@ -38,6 +36,12 @@ def replacing(path: Path) -> Iterator[Path]:
         raise OSError(f"cannot write {path}: {error.strerror or error}") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_new(path: Path) -> None:
+    """Refuse to write over something."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} already exists; choose another name")
 
 
 def check_version(path: Path, found: object, newest: int) -> None:
@@ -65,14 +69,20 @@ class Stored(BaseModel):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, verdict: str = "is damaged") -> Iterator[None]:
     """Blames the file for what checks refuse inside. Any other error is a bug, and stays one."""
     try:
         yield
     except Damaged:
         raise
     except InputError as error:
-        raise Damaged(f"{path} is damaged: {error!s:.200}") from None
+        raise Damaged(f"{path} {verdict}: {error!s:.200}") from None
+
+
+class _Header(Stored):
+    kind: str
+    version: object
+    tree: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -98,23 +108,24 @@ class Archive:
     def load(self, path: Path) -> dict[str, Any]:
         if not path.is_file():
             raise InputError(f"there is no {self.kind} file at {path}")
-        try:
-            with safetensors.safe_open(path, "np") as file:
-                header = json.loads((file.metadata() or {})["warpzone"])
-                if header["kind"] != self.kind:
-                    raise Damaged(f"{path} is a warpzone {header['kind']:.40}, not {self.kind}")
-                check_version(path, header["version"], self.version)
-                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            # The first releases wrote no checksum.
-            if "checksum" in header and header.pop("checksum") != _checksum(header, arrays):
-                raise ValueError("its contents do not match their checksum")
-            return _put_back(dict(header["tree"]), arrays)
-        except InputError:
-            raise
-        except (safetensors.SafetensorError, *UNREADABLE) as error:
-            raise Damaged(
-                f"{path} is damaged, or not a warpzone {self.kind}: {error!s:.200}"
-            ) from None
+        verdict = f"is damaged, or not a warpzone {self.kind}"
+        with reading(path, verdict):
+            file = call_parser(safetensors.safe_open, path, "np")
+        with file:
+            with reading(path, verdict):
+                if "warpzone" not in (metadata := file.metadata() or {}):
+                    raise InputError("it has no header of ours")
+                header = call_parser(json.loads, metadata["warpzone"])
+                stored = _Header.parse(header)
+            if stored.kind != self.kind:
+                raise Damaged(f"{path} is a warpzone {stored.kind:.40}, not {self.kind}")
+            check_version(path, stored.version, self.version)
+            with reading(path, verdict):
+                arrays = {name: call_parser(file.get_tensor, name) for name in file.keys()}  # noqa: SIM118
+                # The first releases wrote no checksum.
+                if "checksum" in header and header.pop("checksum") != _checksum(header, arrays):
+                    raise InputError("its contents do not match their checksum")
+                return _put_back(stored.tree, arrays)
 
 
 def _checksum(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> int:
@@ -128,7 +139,11 @@ def _checksum(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> in
 def _put_back(tree: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
     for name, array in arrays.items():
         *parents, leaf = name.split("/")
-        functools.reduce(operator.getitem, parents, tree)[leaf] = array
+        branch: Any = tree
+        for parent in parents:
+            if not isinstance(branch := branch.get(parent), dict):
+                raise InputError(f"its header has no place for the array {name!r}")
+        branch[leaf] = array
     return tree
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from gymnasium import Space
 
-from warpzone.common.spaces import checked_spaces
+from warpzone.common.spaces import checked_spaces, leaf_names
 from warpzone.envs.registry import game_of
 
 
@@ -47,4 +47,7 @@ class Environment:
         ):
             if ours != theirs:
                 return " ".join(f"{name} in {ours}, not {theirs}".split())
+        # Equal dictionaries may list their keys in another order, which masks would follow.
+        if (order := leaf_names(self.action_space)) != leaf_names(wanted.action_space):
+            return f"actions in the order {order}, not {leaf_names(wanted.action_space)}"
         return None

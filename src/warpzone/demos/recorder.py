@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.spaces import Dict, Tuple
 
-from warpzone.common.spaces import choice_sizes, from_leaves, leaf_values, leaves, take
+from warpzone.common.spaces import Leaf, choice_sizes, from_leaves, leaf_values, leaves, take
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode, Source
 from warpzone.demos.frames import FrameCollector, as_member
@@ -91,8 +92,10 @@ def imported_episode(
     if rewards.ndim != 1 or not len(rewards) or rewards.dtype.kind not in "biuf":
         raise InputError("it does not have a reward for each action")
     steps = len(rewards)
-    _check_arrays("an observation", observations, environment.observation_space, steps + 1)
-    _check_arrays("an action", actions, environment.action_space, steps)
+    observations = _checked_arrays(
+        "an observation", observations, environment.observation_space, steps + 1
+    )
+    actions = _checked_arrays("an action", actions, environment.action_space, steps)
     if action_masks is not None and action_masks.shape[:1] != (steps,):
         raise InputError("it does not have an action mask for each action")
     recorder = Recorder(environment, "imported", None, take(observations, 0))
@@ -104,13 +107,18 @@ def imported_episode(
     return episode
 
 
-def _check_arrays(what: str, nested: Any, space: Space, rows: int) -> None:
-    for leaf, array in zip(leaves(space), leaf_values(space, nested), strict=True):
-        if array.shape != (rows, *leaf.shape) or array.dtype.kind not in "biuf":
-            raise InputError(f"it does not have {what} of {leaf} for each step")
-        with np.errstate(all="ignore"):
-            converted = array.astype(leaf.dtype, copy=False)
-        if not np.isfinite(converted).all():
-            raise InputError(f"it has {what} that is not finite")
-        if leaf.dtype.kind != "f" and converted is not array and (converted != array).any():
-            raise InputError(f"it has {what} that is not a whole number of {leaf}")
+def _checked_arrays(what: str, nested: Any, space: Space, rows: int) -> Any:
+    if isinstance(space, Dict) and isinstance(nested, dict) and set(nested) == set(space.keys()):
+        return {key: _checked_arrays(what, nested[key], part, rows) for key, part in space.items()}
+    if isinstance(space, Tuple) and isinstance(nested, tuple) and len(nested) == len(space):
+        return tuple(_checked_arrays(what, *pair, rows) for pair in zip(nested, space, strict=True))
+    is_array = isinstance(nested, np.ndarray) and nested.dtype.kind in "biuf"
+    if not (is_array and isinstance(space, Leaf) and nested.shape == (rows, *space.shape)):
+        raise InputError(f"it does not have {what} in its space for each step: {space}")
+    with np.errstate(all="ignore"):
+        converted = nested.astype(space.dtype, copy=False)
+    if not np.isfinite(nested).all():
+        raise InputError(f"it has {what} that is not finite")
+    if converted.dtype.kind != "f" and not np.array_equal(converted, nested):
+        raise InputError(f"it has {what} that is not a whole number of {space}")
+    return converted

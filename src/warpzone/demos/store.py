@@ -2,7 +2,8 @@
 
 import secrets
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -127,6 +128,13 @@ class EpisodeWriter:
         episode.save(path)
         self.count += 1
         return path
+
+    def add_all(self, episodes: Iterable[Episode]) -> None:
+        """All or none, so that an import that failed can be run again and add nothing twice."""
+        with ExitStack() as undo:
+            for episode in episodes:
+                undo.callback(self.add(episode).unlink)
+            undo.pop_all()
 
 
 def episode_files(folder: Path) -> list[Path]:

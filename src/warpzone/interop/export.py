@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gymnasium.spaces import Box
 
 from warpzone.common.paths import user_path
-from warpzone.common.storage import replacing
+from warpzone.common.storage import check_new, replacing
 from warpzone.errors import InputError
 from warpzone.learners.loading import Player, load_agent
 
@@ -26,8 +26,7 @@ def export(
     path = user_path(out)
     if format not in ("onnx", "mlagents"):
         raise InputError(f"the format must be onnx or mlagents, not {format!r}")
-    if path.exists():
-        raise InputError(f"{path} exists already; choose another --out")
+    check_new(path)
     from warpzone.interop import onnx_model
     from warpzone.interop.unity.model import unity_model
     from warpzone.learners.agent import Agent

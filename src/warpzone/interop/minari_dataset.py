@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import logging
-import math
 import os
 import re
 import tempfile
@@ -14,14 +13,17 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.spaces import Dict, Tuple
+from pydantic import NonNegativeInt
 
 from warpzone.common.extras import needs_extra
-from warpzone.common.storage import DRAFT
+from warpzone.common.spaces import choice_sizes, leaves, mapped
+from warpzone.common.storage import DRAFT, Stored, check_new
 from warpzone.demos.environment import Environment
-from warpzone.demos.episode import Episode
-from warpzone.demos.frames import MAX_FRAME_BYTES
+from warpzone.demos.episode import Episode, Source
+from warpzone.demos.frames import MAX_FRAME_BYTES, bytes_of
 from warpzone.demos.recorder import imported_episode
-from warpzone.errors import UNREADABLE, InputError
+from warpzone.errors import InputError, call_parser
 from warpzone.interop.hdf5_check import hdf5_fault
 
 with needs_extra("minari"):
@@ -35,6 +37,7 @@ with needs_extra("minari"):
 
 _OUR_KEY = "warpzone"
 """Names, among an episode's metadata, the JSON of what Minari has no place for."""
+_MASK = "action_mask"
 _DATASET_ID = re.compile(r"(?:([-\w]{2,}(?:/[-\w]+)*)/)?[-\w]+-v\d+")
 
 _log = logging.getLogger(__name__)
@@ -58,17 +61,19 @@ def write_local_dataset(dataset_id: str, episodes: Sequence[Episode]) -> Path:
 
 def write_dataset(folder: Path, episodes: Sequence[Episode], dataset_id: str | None = None) -> None:
     """The folder appears whole or not at all. By default its name gives the id."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists; choose another name or version")
+    if not (is_empty := folder.is_dir() and not any(folder.iterdir())):
+        check_new(folder)
     if dataset_id is None:
         name = re.sub(r"[^-\w]", "_", folder.resolve().name)
         dataset_id = name if _DATASET_ID.fullmatch(name) else f"{name}-v0"
     environment = episodes[0].environment
+    spaces = environment.observation_space, environment.action_space
+    for space in spaces:
+        _check_keys(space)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder.parent) as drafts:
         draft = Path(drafts, "dataset").resolve()  # Minari cannot size a relative path
         draft.mkdir()
-        spaces = environment.observation_space, environment.action_space
         storage = MinariStorage.new(
             draft / "data", *spaces, _env_spec(episodes), jpeg_encoding=False
         )
@@ -82,7 +87,20 @@ def write_dataset(folder: Path, episodes: Sequence[Episode], dataset_id: str | N
         )
         storage.update_episodes(map(_buffer, episodes))
         storage.update_episode_metadata(map(_our_metadata, episodes))
-        draft.replace(folder)
+        if is_empty:
+            (draft / "data").rename(folder / "data")
+        else:
+            draft.rename(folder)
+
+
+def _check_keys(space: gym.Space) -> None:
+    if isinstance(space, Dict):
+        for key in space.keys():  # noqa: SIM118
+            if not isinstance(key, str) or key in ("", ".") or "/" in key:
+                raise InputError(f"Minari cannot store a Dict with the key {key!r}")
+    if isinstance(space, Dict | Tuple):
+        for part in space.values() if isinstance(space, Dict) else space:
+            _check_keys(part)
 
 
 def _env_spec(episodes: Sequence[Episode]) -> EnvSpec | None:
@@ -101,6 +119,10 @@ def _env_spec(episodes: Sequence[Episode]) -> EnvSpec | None:
 
 def _buffer(episode: Episode) -> Any:
     is_last = np.arange(len(episode)) == len(episode) - 1
+    infos = None
+    if (masks := episode.action_masks) is not None:
+        # There is an info for each observation, and no action follows the last.
+        infos = {_MASK: np.vstack([masks, np.ones_like(masks[:1])]).astype(np.int8)}
     return EpisodeBuffer(
         seed=episode.seed,
         observations=episode.observations,
@@ -108,6 +130,7 @@ def _buffer(episode: Episode) -> Any:
         rewards=episode.rewards,
         terminations=is_last & episode.terminated,
         truncations=is_last & episode.truncated,
+        infos=infos,
     )
 
 
@@ -121,73 +144,136 @@ def _our_metadata(episode: Episode) -> dict[str, str]:
     return {_OUR_KEY: json.dumps(ours, default=os.fspath)}
 
 
+class _Spec(Stored):
+    id: str
+    kwargs: dict[str, Any]
+
+
+class _Ours(Stored):
+    env_id: str
+    settings: dict[str, Any]
+    source: Source = "imported"
+    last_info: dict[str, Any] | None = None
+
+
+class _Details(Stored):
+    """An episode's metadata."""
+
+    total_steps: int
+    seed: NonNegativeInt | None = None
+    options: dict[str, Any] | None = None
+    warpzone: str | None = None
+
+
+class _Steps(Stored):
+    observations: object
+    actions: object
+    rewards: np.ndarray
+    terminations: np.ndarray
+    truncations: np.ndarray
+    infos: dict[str, Any] | None
+
+
 def read_dataset(data: Path, env_id: str | None, settings: Mapping[str, Any]) -> list[Episode]:
     """`data` is the folder with metadata.json. The other two replace what the dataset says."""
     try:
         episodes = list(_episodes(data, env_id, settings))
-    except (InputError, ImportError, NotImplementedError) as error:
+    except (InputError, ImportError, OSError, MemoryError) as error:
         raise InputError(f"cannot import {data}: {error}") from None
-    except (OSError, MemoryError, *UNREADABLE) as error:
-        raise InputError(f"the Minari dataset {data} is unreadable: {error!r:.200}") from None
     if not episodes:
         raise InputError(f"the Minari dataset {data} holds no steps")
     return episodes
 
 
 def _episodes(data: Path, env_id: str | None, settings: Mapping[str, Any]) -> Iterator[Episode]:
-    metadata = MinariStorage.read_raw_metadata(data)
+    dataset = _opened(data)
+    stated, notes = _stated_environment(dataset), _losses(dataset)
+    all_details = call_parser(list, dataset.storage.get_episode_metadata(dataset.episode_indices))
+    all_steps = dataset.iterate_episodes()
+    for attributes in all_details:
+        details = _Details.parse(mapped(_plain, attributes))
+        if details.total_steps * bytes_of(stated.observation_space) > MAX_FRAME_BYTES:
+            raise InputError(f"an episode's observations take over {MAX_FRAME_BYTES >> 30} GiB")
+        steps = _Steps.parse(vars(call_parser(next, all_steps)))
+        if not steps.rewards.size:
+            continue
+        ours = _Ours(env_id=stated.id, settings=dict(stated.settings))
+        if details.warpzone is not None:
+            ours = _Ours.parse(call_parser(json.loads, details.warpzone))
+        environment = dataclasses.replace(
+            stated, id=env_id or ours.env_id, settings={**ours.settings, **settings}
+        )
+        episode = _episode(environment, steps, ours.last_info)
+        kept = set() if episode.action_masks is None else {_MASK}
+        if set(steps.infos or ()) - kept:
+            notes.add(f"of the {'other ' if kept else ''}infos, only each episode's last is kept")
+        # A seed leads to the same start only with the same options, which we do not keep.
+        seed = None if details.options else details.seed
+        yield dataclasses.replace(episode, seed=seed, source=ours.source)
+    for note in sorted(notes):
+        _log.warning("In %s, %s.", data, note)
+
+
+def _opened(data: Path) -> Any:
+    metadata = call_parser(MinariStorage.read_raw_metadata, data)
     # Minari would find missing spaces by running whatever code the dataset names.
-    if not {"observation_space", "action_space"} <= metadata.keys():
+    if not (isinstance(metadata, dict) and {"observation_space", "action_space"} <= set(metadata)):
         raise InputError("its metadata does not state its observation and action spaces")
     for file in data.glob("*.hdf5"):
         if fault := hdf5_fault(file, MAX_FRAME_BYTES):
             raise InputError(f"{file.name} is unreadable: {fault}")
-    dataset = minari.MinariDataset(data)
-    observations, actions = dataset.observation_space, dataset.action_space
-    if isinstance(actions, gym.spaces.Discrete):
-        actions = gym.spaces.Discrete(int(actions.n), start=int(actions.start))  # as int64
-    spec = dataset.env_spec
-    stated = Environment(
-        spec.id if spec else f"minari/{dataset.id}",
-        {k: v for k, v in (spec.kwargs if spec else {}).items() if k != "render_mode"},
-        observations,
-        actions,
+    return call_parser(minari.MinariDataset, data)
+
+
+def _stated_environment(dataset: Any) -> Environment:
+    spec = _Spec(id=f"minari/{dataset.id}", kwargs={})
+    if dataset.env_spec:
+        spec = _Spec.parse(vars(dataset.env_spec))
+    settings = {name: value for name, value in spec.kwargs.items() if name != "render_mode"}
+    return Environment(spec.id, settings, dataset.observation_space, dataset.action_space)
+
+
+def _losses(dataset: Any) -> set[str]:
+    notes = set()
+    if dataset.storage.jpeg_encoding and any(
+        map(is_image_space, leaves(dataset.observation_space))
+    ):
+        notes.add("Minari stored the pictures as JPEG, so they are not exact")
+    if wrappers := dataset.env_spec and dataset.env_spec.additional_wrappers:
+        names = ", ".join(str(wrapper.name) for wrapper in wrappers)
+        notes.add(f"the episodes were recorded through these wrappers: {names}")
+    return notes
+
+
+def _episode(environment: Environment, steps: _Steps, last_info: dict[str, Any] | None) -> Episode:
+    ends = steps.terminations, steps.truncations
+    if any(end.shape != steps.rewards.shape or end.dtype.kind not in "biuf" for end in ends):
+        raise InputError("an episode does not say how each step ended")
+    infos, choices = steps.infos or {}, sum(choice_sizes(environment.action_space))
+    masks = infos.get(_MASK)
+    has_masks = (
+        isinstance(masks, np.ndarray)
+        and masks.dtype.kind in "biuf"
+        and masks.shape[:1] == (steps.rewards.size + 1,)
+        and masks[0].size == choices
     )
-    details = list(dataset.storage.get_episode_metadata(dataset.episode_indices))
-    step_bytes = math.prod(observations.shape) * observations.dtype.itemsize
-    if any(int(one["total_steps"]) * step_bytes > MAX_FRAME_BYTES for one in details):
-        raise InputError(f"an episode's observations take more than {MAX_FRAME_BYTES >> 30} GiB")
+    return imported_episode(
+        environment,
+        steps.observations,
+        steps.actions,
+        steps.rewards,
+        bool(steps.terminations.flat[-1]),
+        bool(steps.truncations.flat[-1]),
+        _last_info(infos) if last_info is None else last_info,
+        infos[_MASK][:-1] if has_masks else None,
+    )
 
-    has_infos = False
-    for stored, detail in zip(dataset.iterate_episodes(), details, strict=True):
-        if not len(stored):
-            continue
-        ours = json.loads(detail.get(_OUR_KEY, "{}"))
-        environment = dataclasses.replace(
-            stated,
-            id=env_id or str(ours.get("env_id", stated.id)),
-            settings={**ours.get("settings", stated.settings), **settings},
-        )
-        has_infos |= bool(stored.infos)
-        info = ours.get("last_info") or _last_info(stored.infos or {})
-        arrays = stored.observations, stored.actions, stored.rewards
-        ends = stored.terminations[-1], stored.truncations[-1]
-        episode = imported_episode(environment, *arrays, *ends, info)
-        # A seed leads to the same start only with the same options, which we do not keep.
-        seed = None if detail.get("options") else detail.get("seed")
-        episode = dataclasses.replace(episode, seed=seed, source=ours.get("source", "imported"))
-        episode.check()
-        yield episode
 
-    if has_infos:
-        _log.warning("Of the infos in %s, only each episode's last is kept.", data)
-    if dataset.storage.jpeg_encoding and is_image_space(observations):
-        _log.warning("Minari stored the pictures in %s as JPEG, so they are not exact.", data)
-    if spec and spec.additional_wrappers:
-        names = ", ".join(wrapper.name for wrapper in spec.additional_wrappers)
-        _log.warning("%s was recorded through wrappers that training will lack: %s.", data, names)
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _last_info(infos: Mapping[str, Any]) -> dict[str, Any]:
-    last = {k: v[-1] for k, v in infos.items() if isinstance(v, np.ndarray | list) and np.size(v)}
+    columns = {k: v for k, v in infos.items() if isinstance(v, list) or getattr(v, "ndim", 0)}
+    last = {name: column[-1] for name, column in columns.items() if len(column)}
     return {k: v.decode(errors="replace") if isinstance(v, bytes) else v for k, v in last.items()}

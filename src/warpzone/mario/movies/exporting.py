@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from warpzone.common.storage import check_new
 from warpzone.demos.episode import Episode
+from warpzone.demos.store import load_demonstrations
 from warpzone.envs.games import MARIO
 from warpzone.errors import InputError
 from warpzone.mario import ram
 from warpzone.mario.env import MarioEnv
-from warpzone.mario.movies.fm2 import Movie
+from warpzone.mario.movies.fm2 import Movie, write_movie
 from warpzone.mario.movies.replay import play_movie
 from warpzone.mario.rules import BUTTON_LOG_FRAMES
 from warpzone.mario.starts import level_start
@@ -20,6 +22,24 @@ from warpzone.nes.cartridge import NTSC
 from warpzone.nes.console import Machine
 
 _FRAMES_AFTER_A_CLEAR, _FRAMES_AFTER_A_LOSS = 1200, 150
+
+
+def export_movie(demos: Path, out: Path, number: int | None, rom: Path | None = None) -> int:
+    """Write episode `number`, from 1, or else the one with the most reward. Returns its number."""
+    if out.suffix.lower() != ".fm2":
+        raise InputError(f"cannot write {out}: the name of a movie must end in .fm2")
+    check_new(out)
+    episodes = dict(enumerate(load_demonstrations(demos).episodes, 1))
+    if number is None:
+        number = max(episodes, key=lambda key: episodes[key].rewards.sum())
+    if number not in episodes:
+        raise InputError(f"{demos} has episodes 1 to {len(episodes):,}, and no episode {number}")
+    try:
+        movie = episode_to_movie(episodes[number], rom)
+    except InputError as error:
+        raise InputError(f"cannot export episode {number} of {demos}: {error}") from None
+    write_movie(out, movie)
+    return number
 
 
 def episode_to_movie(episode: Episode, rom: str | Path | None = None) -> Movie:

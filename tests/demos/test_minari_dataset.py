@@ -10,13 +10,17 @@ import pytest
 from minari.data_collector import EpisodeBuffer
 
 from tests.command import needs_rom, warpzone
+from tests.demos.samples import SPACES, assert_same, sampled_episode
 from tests.outside import shared_file
+from warpzone.common.spaces import stack
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs.games import KART, MARIO
+from warpzone.errors import InputError
 from warpzone.evaluation.demonstrate import make_demonstrations
-from warpzone.interop import hdf5_check
+from warpzone.interop import hdf5_check, minari_dataset
 from warpzone.learners.loading import load_agent
 
+MARIO, KART = "warpzone/Mario-v0", "warpzone/Kart-v0"
+TAXI = next(name for name in gym.registry if name.startswith("Taxi"))
 pytestmark = pytest.mark.filterwarnings("ignore:.*(is set to|env_spec is) None")
 
 
@@ -57,7 +61,69 @@ def assert_same_steps(ours, theirs):
 
 def assert_same_files(one, other):
     for ours, back in zip(*(load_demonstrations(f).episodes for f in (one, other)), strict=True):
-        np.testing.assert_equal(vars(back), vars(ours))
+        assert_same_episode(ours, back)
+
+
+def assert_same_episode(ours, back):
+    np.testing.assert_equal(vars(back) | {"frames": 0}, vars(ours) | {"frames": 0})
+    assert_same((ours.observations, ours.actions), (back.observations, back.actions))
+
+
+@pytest.fixture(autouse=True)
+def no_trial_reading(monkeypatch, request):
+    """It starts a process each time."""
+    if "hdf5" not in request.node.name:
+        monkeypatch.setattr(minari_dataset, "hdf5_fault", lambda *_: None)
+
+
+@pytest.mark.parametrize("space", SPACES, ids=str)
+def test_every_space_and_its_masks_go_to_minari_and_back(space, tmp_path, caplog):
+    episode, observations, actions, masks = sampled_episode(space, space)
+    minari_dataset.write_local_dataset("any-v0", [episode])
+    dataset = minari.load_dataset("any-v0")
+    assert dataset.observation_space == dataset.action_space == space
+    assert_same(
+        (dataset[0].observations, dataset[0].actions), (stack(observations), stack(actions))
+    )
+    if masks is not None:
+        np.testing.assert_array_equal(dataset[0].infos["action_mask"][:-1], masks)
+    (back,) = minari_dataset.read_dataset(dataset.storage.data_path, None, {})
+    assert_same_episode(episode, back)
+    assert not caplog.records
+
+
+def test_each_action_gets_the_mask_that_came_with_its_observation():
+    env = gym.make(TAXI, max_episode_steps=20)
+    collect(env, "taxi-v0", record_infos=True)
+    succeed("demos", "import", "taxi-v0", "--out", "demos")
+    episode = load_demonstrations("demos").episodes[0]
+    expected = [env.unwrapped.action_mask(state) for state in episode.observations[:-1]]
+    assert len(np.unique(expected, axis=0)) > 1
+    np.testing.assert_array_equal(episode.action_masks, expected)
+
+
+def test_we_read_nested_spaces_that_minari_collected():
+    dataset = collect(gym.make("Blackjack-v1"), "cards-v0")
+    succeed("demos", "import", "cards-v0", "--out", "demos")
+    episodes = load_demonstrations("demos").episodes
+    assert_same_steps(episodes, dataset)
+    assert episodes[0].replays_in(gym.make("Blackjack-v1"))
+
+
+def test_a_key_that_hdf5_would_take_for_a_path_is_refused(tmp_path):
+    episode, *_ = sampled_episode(gym.spaces.Dict({"a/b": SPACES[0]}), SPACES[0])
+    with pytest.raises(InputError, match="key 'a/b'"):
+        minari_dataset.write_dataset(tmp_path / "set", [episode])
+
+
+def test_an_empty_folder_is_filled_and_nothing_is_replaced(tmp_path):
+    episodes = [sampled_episode(SPACES[0], SPACES[0])[0]]
+    (tmp_path / "set").mkdir()
+    minari_dataset.write_dataset(tmp_path / "set", episodes)
+    assert len(minari.MinariDataset(tmp_path / "set/data")) == 1
+    for taken in ("set", "set/data/metadata.json"):
+        with pytest.raises(InputError, match="already exists"):
+            minari_dataset.write_dataset(tmp_path / taken, episodes)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +192,7 @@ def test_what_minari_or_we_drop_is_said():
     assert episodes[0].last_info.items() >= {"status": "small", "flag_get": False}.items()
 
 
-def bare_dataset(**changes):
+def bare_dataset(observation_space=None, **changes):
     """One that names no environment."""
     steps = {
         "observations": np.zeros((3, 4), np.float32),
@@ -136,7 +202,10 @@ def bare_dataset(**changes):
         "truncations": [False, False],
     }
     env = gym.make("CartPole-v1")
-    spaces = {"observation_space": env.observation_space, "action_space": env.action_space}
+    spaces = {
+        "observation_space": observation_space or env.observation_space,
+        "action_space": env.action_space,
+    }
     minari.create_dataset_from_buffers("bare-v0", [EpisodeBuffer(**steps | changes)], **spaces)
 
 
@@ -169,11 +238,11 @@ def test_steps_that_cannot_be_learned_from_are_refused(tmp_path, changes, reason
 
 
 def test_other_spaces_are_refused_by_name():
-    collect(gym.make("FrozenLake-v1"), "bare-v0")
-    assert "Discrete(16)" in refusal()
+    bare_dataset(gym.spaces.Text(4), observations=["a", "b", "c"])
+    assert "not Text(1, 4" in refusal()
 
 
-def test_a_cut_file_is_refused(store):
+def test_a_cut_hdf5_file_is_refused(store):
     bare_dataset()
     file = store / "bare-v0/data/main_data.hdf5"
     file.write_bytes(file.read_bytes()[:1000])
