@@ -10,7 +10,7 @@ from warpzone.demos.recorder import Recorder
 SPACES = [
     Box(-1, 1, ()),
     Box(0, 9, (2, 3), np.int16),
-    Discrete(3, start=-1),
+    Discrete(3, start=-1, dtype=np.int32),
     MultiDiscrete([[2, 3], [4, 2]]),
     MultiBinary(3),
     MultiBinary([2, 2]),

@@ -5,13 +5,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from gymnasium import Space
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
+from pydantic import Field, PositiveInt
 
-from warpzone.errors import InputError
+from warpzone.common.storage import Stored
+from warpzone.errors import InputError, call_parser
 
 Leaf = Box | Discrete | MultiDiscrete | MultiBinary
 ActionSpace = Discrete | MultiDiscrete | Box
@@ -125,7 +127,8 @@ def space_to_tree(space: Space) -> dict[str, Any]:
             return {"kind": "dict", "keys": list(space.keys()), "parts": parts}
         return {"kind": "tuple", "parts": parts}
     if isinstance(space, Discrete):
-        return {"kind": "discrete", "n": int(space.n), "start": int(space.start)}
+        narrow = {} if space.dtype == np.int64 else {"dtype": str(space.dtype)}
+        return {"kind": "discrete", "n": int(space.n), "start": int(space.start), **narrow}
     if isinstance(space, MultiDiscrete):
         return {"kind": "multi-discrete", "nvec": space.nvec, "start": space.start}
     if isinstance(space, MultiBinary):
@@ -135,20 +138,86 @@ def space_to_tree(space: Space) -> dict[str, Any]:
     return {"kind": "box", "shape": list(space.shape), "low": low, "high": high}
 
 
-def space_from_tree(tree: dict[str, Any]) -> Space:
-    if tree["kind"] in ("dict", "tuple"):
-        parts = [space_from_tree(tree["parts"][str(n)]) for n in range(len(tree["parts"]))]
-        is_dict = tree["kind"] == "dict"
-        return Dict(list(zip(tree["keys"], parts, strict=True))) if is_dict else Tuple(parts)
-    if tree["kind"] == "discrete":
-        return Discrete(tree["n"], start=tree["start"])
-    if tree["kind"] == "multi-discrete":
-        return MultiDiscrete(tree["nvec"], start=tree["start"], dtype=tree["nvec"].dtype)
-    if tree["kind"] == "multi-binary":
-        return MultiBinary(tree["n"])
-    _check_size(tree["shape"])
-    low, high = (np.broadcast_to(tree[bound], tree["shape"]) for bound in ("low", "high"))
-    return Box(low, high, dtype=low.dtype)
+def space_from_tree(tree: object) -> Space:
+    """Raises InputError, with the reason alone, if `tree` describes no space."""
+    stored = _StoredSpace.parse({"space": tree}).space
+    _check_size([stored.numbers()])  # before any bounds are allocated
+    return stored.space()
+
+
+class _StoredLeaf(Stored):
+    def numbers(self) -> int:
+        return 1
+
+
+class _StoredBox(_StoredLeaf):
+    kind: Literal["box"]
+    shape: list[PositiveInt] = Field(max_length=32)
+    low: np.ndarray
+    high: np.ndarray
+
+    def numbers(self) -> int:
+        return math.prod(self.shape)
+
+    def space(self) -> Space:
+        low, high = (call_parser(np.broadcast_to, one, self.shape) for one in (self.low, self.high))
+        return call_parser(Box, low, high, dtype=low.dtype)
+
+
+class _StoredDiscrete(_StoredLeaf):
+    kind: Literal["discrete"]
+    n: int
+    start: int
+    dtype: str = "int64"
+
+    def space(self) -> Space:
+        return call_parser(Discrete, self.n, start=self.start, dtype=self.dtype)
+
+
+class _StoredMultiDiscrete(_StoredLeaf):
+    kind: Literal["multi-discrete"]
+    nvec: np.ndarray
+    start: np.ndarray
+
+    def space(self) -> Space:
+        return call_parser(MultiDiscrete, self.nvec, start=self.start, dtype=self.nvec.dtype)
+
+
+class _StoredMultiBinary(_StoredLeaf):
+    kind: Literal["multi-binary"]
+    n: int | list[int]
+
+    def space(self) -> Space:
+        return call_parser(MultiBinary, self.n)
+
+
+class _StoredBranch(Stored):
+    kind: Literal["dict", "tuple"]
+    keys: list[str | int] = []  # noqa: RUF012
+    parts: dict[str, "_AnyStored"] = Field(max_length=MAX_LEAVES)
+
+    def numbers(self) -> int:
+        return sum(part.numbers() for part in self.parts.values())
+
+    def space(self) -> Space:
+        numbers = [str(number) for number in range(len(self.parts))]
+        has_keys = len(set(self.keys)) == len(self.keys) == len(numbers)
+        if set(self.parts) != set(numbers) or not (has_keys or self.kind == "tuple"):
+            raise InputError(f"a {self.kind} space does not name each of its parts")
+        parts = [self.parts[number].space() for number in numbers]
+        if self.kind == "tuple":
+            return Tuple(parts)
+        return Dict(list(zip(self.keys, parts, strict=True)))  # type: ignore[arg-type]
+
+
+_AnyStored = Annotated[
+    _StoredBox | _StoredDiscrete | _StoredMultiDiscrete | _StoredMultiBinary | _StoredBranch,
+    Field(discriminator="kind"),
+]
+
+
+class _StoredSpace(Stored):
+    space: _AnyStored
 
 
 def _shortest(bound: np.ndarray) -> np.ndarray:
