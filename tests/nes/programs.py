@@ -52,4 +52,4 @@ def step(machine, console):
 
 
 def cache_programs_in(folder, monkeypatch):
-    monkeypatch.setattr(native, "cache_file", lambda *recipe: folder / cache_file(*recipe).name)
+    monkeypatch.setattr(native, "cache_file", lambda *key: folder / cache_file(*key).name)

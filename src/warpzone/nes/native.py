@@ -9,6 +9,7 @@ from llvmlite import ir
 
 from warpzone.jit.cache import cache_file, keep, recall
 from warpzone.jit.kernels import Record, source_digest
+from warpzone.nes.cpu import CONVENTION
 from warpzone.nes.recompiler import block_name, blocks_module, interpreter_module, opcode_name
 
 _log = logging.getLogger(__name__)
@@ -54,7 +55,10 @@ def _compile(source: ir.Module) -> bytes:
     target = _target()
     source.triple, source.data_layout = target.triple, str(target.target_data)
     # Without dso_local, blocks would reach each other through a table.
-    module = llvm.parse_assembly(str(source).replace("define ", "define dso_local "))
+    text = str(source).replace("define ", "define dso_local ")
+    if not target.triple.startswith("x86"):  # on ARM, LLVM makes no tail calls with ours
+        text = text.replace(CONVENTION, "preserve_nonecc")
+    module = llvm.parse_assembly(text)
     passes = llvm.create_new_module_pass_manager()
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
