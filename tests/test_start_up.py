@@ -55,4 +55,4 @@ def test_a_wait_for_the_compiler_is_explained_once(caplog):
 
         function.__module__ = module
         numba.njit(function)()
-    assert caplog.messages == ["Compiling the kart. This happens once."]
+    assert caplog.messages == ["Compiling the kart kernels. This happens once."]

@@ -18,9 +18,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("WARPZONE_CACHE") or platformdirs.user_cache_dir("warpzone"))
 
 
-def cache_file(kind: str, *recipe: object) -> Path:
-    """`recipe` is all that the contents depend on."""
-    return cache_folder() / kind / hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]
+def cache_file(kind: str, *key: object) -> Path:
+    """`key` is all that the contents depend on."""
+    return cache_folder() / kind / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
 
 
 def recall(file: Path) -> bytes | None:

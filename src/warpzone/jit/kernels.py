@@ -6,6 +6,7 @@ import logging
 import pickle
 import re
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,6 +20,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
+from warpzone.jit import threads
 from warpzone.jit.cache import cache_file, keep, recall
 
 Record: TypeAlias = Any
@@ -27,13 +29,7 @@ Record: TypeAlias = Any
 _PACKAGE = Path(__file__).parents[1]
 _READ_BY_NO_KERNEL = ("common", "envs", "errors.py", "settings.py")
 _IMPORT = re.compile(r"^from warpzone((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
-_PARTS = {
-    "nes": "the NES console",
-    "mario": "Mario's rules",
-    "kart": "the kart",
-    "learners": "the learners",
-    "jit": "the networks' layers",
-}
+_one_caller = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -42,8 +38,8 @@ class _Announcer(event.Listener):
 
     def on_start(self, happening: event.Event) -> None:
         package, *modules = str(happening.data["dispatcher"].py_func.__module__).split(".")
-        if package == "warpzone" and modules and modules[0] in _PARTS:
-            _announce(_PARTS[modules[0]])
+        if package == "warpzone" and modules:
+            _announce(modules[0])
 
     def on_end(self, happening: event.Event) -> None:
         pass
@@ -51,7 +47,7 @@ class _Announcer(event.Listener):
 
 @functools.cache
 def _announce(part: str) -> None:
-    _log.info("Compiling %s. This happens once.", part)
+    _log.info("Compiling the %s kernels. This happens once.", part)
 
 
 event.register("numba:compile", _Announcer())
@@ -76,10 +72,14 @@ def source_digest(module: str) -> str:
 
 
 class _KernelCache(NullCache):
-    """Numba's own misses changes in the kernels that one calls, and fails on a damaged file."""
+    """Numba's own misses changes in the kernels that one calls, and fails on a damaged file.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    This uses Numba's private parts, so pyproject.toml allows only the releases that are tested.
+    """
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self._function = function
+        self._options = options
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -93,17 +93,40 @@ class _KernelCache(NullCache):
     def _file(self, signature: Any, codegen: Any) -> Path:
         module, name = self._function.__module__, self._function.__qualname__
         tools = sys.version, np.__version__, numba.__version__, bool(numba.config.BOUNDSCHECK)
-        code = source_digest(module), module, name, signature
+        code = source_digest(module), module, name, self._options, signature
         return cache_file("kernels", code, tools, codegen.magic_tuple())
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Compile with Numba, as `@kernel` or `@kernel(parallel=True)`."""
+    """Compile with Numba, as `@kernel` or `@kernel(parallel=True)`.
+
+    Only Python can call a parallel kernel. It may do so from any thread or forked process.
+    """
     if function is None:
         return functools.partial(kernel, **options)
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = _KernelCache(function)
-    return compiled
+    compiled._cache = _KernelCache(function, **options)
+    if not options.pop("parallel", False):
+        return compiled
+    serial = kernel(function, **options)
+
+    @functools.wraps(function)
+    def run(*arguments: Any) -> Any:
+        if threads.is_forked:
+            return serial(*arguments)
+        if _serves_many_callers():
+            return compiled(*arguments)
+        with _one_caller:
+            return compiled(*arguments)
+
+    return run
+
+
+@functools.cache
+def _serves_many_callers() -> bool:
+    """Without OpenMP, as on macOS, Numba has threads that end the process if two callers meet."""
+    numba.get_num_threads()  # which makes it choose
+    return numba.threading_layer() != "workqueue"
 
 
 def callback(function: Callable[..., Any], signature: Any) -> Any:
