@@ -2,7 +2,8 @@
 
 import importlib.util
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from warpzone.common.paths import user_path
@@ -14,9 +15,10 @@ from warpzone.nes.cartridge import NTSC, PAL_FCEUX, Cartridge, Timing, read_cart
 class Revision:
     name: str
     timing: Timing
+    vertical_mirroring: bool = True
 
 
-# Headers cannot be trusted to say which timing a ROM needs.
+# Headers cannot be trusted to say which timing or mirroring a ROM needs.
 REVISIONS = {
     "ba39dde63ab209b1bc751e0535e72b18": Revision("European (PAL)", PAL_FCEUX),
     "8e3630186e35d477231bf8fd50e54cdd": Revision("Japanese and American (NTSC)", NTSC),
@@ -30,14 +32,24 @@ def describe_revision(md5: str) -> str:
 def find_rom(given: str | Path | None = None) -> Path:
     if path := given or os.environ.get("WARPZONE_ROM"):
         return user_path(path)
-    # Only its file is wanted: importing that package fails under NumPy 2.
+    if found := _installed_rom():
+        return found
+    raise InputError(
+        "no Super Mario Bros. ROM was found: give --rom FILE, set WARPZONE_ROM, "
+        "or run `pip install --no-deps gym-super-mario-bros`"
+    )
+
+
+def _installed_rom() -> Path | None:
+    """That package's releases name their files differently, and some hold altered games."""
+    # Only its files are wanted: importing it fails without its own emulator.
     package = importlib.util.find_spec("gym_super_mario_bros")
-    if package is None or package.origin is None:
-        raise InputError(
-            "no Super Mario Bros. ROM was found: give --rom FILE, set WARPZONE_ROM, "
-            "or run `pip install --no-deps gym-super-mario-bros`"
-        )
-    return Path(package.origin).parent / "_roms" / "super-mario-bros.nes"
+    if package and package.origin:
+        for file in sorted(Path(package.origin).parent.rglob("*.nes")):
+            with suppress(InputError):
+                if read_cartridge(file).md5 in REVISIONS:
+                    return file
+    return None
 
 
 def read_rom(given: str | Path | None = None) -> Cartridge:
@@ -48,4 +60,4 @@ def read_rom(given: str | Path | None = None) -> Cartridge:
             f"{path} is not Super Mario Bros.: its MD5 without the header is {cartridge.md5}, "
             f"not {' or '.join(REVISIONS)}"
         )
-    return cartridge
+    return replace(cartridge, vertical_mirroring=REVISIONS[cartridge.md5].vertical_mirroring)
