@@ -1,5 +1,6 @@
 """Gymnasium's two faces, single and vector, over one batched simulation of a game."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -15,7 +16,10 @@ MAX_ENVS = 65_536
 
 
 class Simulation(Protocol):
-    """Many copies of one game. Every array that it returns is new."""
+    """Many copies of one game. Every array that it returns is new.
+
+    A shallow copy that is given some rows of `states` must play just those.
+    """
 
     observation_space: gym.spaces.Box
     action_space: gym.spaces.Discrete | gym.spaces.MultiDiscrete
@@ -90,6 +94,13 @@ class _Batch:
         obs = self._empty_obs()
         return obs, *self.simulation.step(actions, obs)
 
+    def row(self, index: int) -> "_Batch":
+        """One copy. It shares its state, and all that never changes, with this batch."""
+        row = copy.copy(self)
+        row.simulation, row.size = copy.copy(self.simulation), 1
+        row.simulation.states = self.simulation.states[index : index + 1]
+        return row
+
     def _empty_obs(self) -> np.ndarray:
         space = self.simulation.observation_space
         return np.empty((self.size, *space.shape), space.dtype)
@@ -105,8 +116,11 @@ class GameEnv(gym.Env[np.ndarray, Any]):
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, simulation: Simulation, render_mode: str | None) -> None:
-        self._batch = _Batch(simulation, render_mode)
-        self.simulation = simulation
+        self._attach(_Batch(simulation, render_mode), render_mode)
+
+    def _attach(self, batch: _Batch, render_mode: str | None) -> None:
+        self._batch = batch
+        self.simulation = simulation = batch.simulation
         self.observation_space = simulation.observation_space
         self.action_space = simulation.action_space
         self.render_mode = render_mode
@@ -135,6 +149,7 @@ class GameVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     """Copy `i`, reset with `seed`, plays exactly as a single environment reset with `seed + i`."""
 
     metadata = {**GameEnv.metadata, "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+    single_class: type[GameEnv] = GameEnv
 
     def __init__(self, simulation: Simulation, render_mode: str | None) -> None:
         self._batch = _Batch(simulation, render_mode)
@@ -189,6 +204,16 @@ class GameVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         if not self.render_mode:
             return None
         return tuple(self.simulation.render(index) for index in range(self.num_envs))
+
+    def singles(self) -> list[GameEnv]:
+        """Each copy as a single environment, which plays in its own row of `simulation.states`.
+
+        They share all that is slow to make, such as tracks, so they cost next to nothing.
+        """
+        singles = [self.single_class.__new__(self.single_class) for _ in range(self.num_envs)]
+        for index, single in enumerate(singles):
+            single._attach(self._batch.row(index), self.render_mode)
+        return singles
 
     def _info(self, present: np.ndarray) -> dict[str, Any]:
         info = self.simulation.info()

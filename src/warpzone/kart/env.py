@@ -16,6 +16,7 @@ class KartEnv(GameEnv):
 
 class KartVectorEnv(GameVectorEnv):
     simulation: KartSimulation
+    single_class = KartEnv
 
     def __init__(self, num_envs: int = 1, render_mode: str | None = None, **settings: Any) -> None:
         super().__init__(KartSimulation(KartSettings.parse(settings), num_envs), render_mode)

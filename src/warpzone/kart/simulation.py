@@ -49,6 +49,10 @@ class KartSimulation:
         self._race_metres = np.diff(self._starts) * NODE_METRES * settings.laps
         self._rules = _rules_of(settings)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes its own view, whose surfaces cannot be copied."""
+        return {name: value for name, value in vars(self).items() if name != "_view"}
+
     def reset(self, which: np.ndarray, obs: np.ndarray, options: Mapping[str, Any]) -> None:
         karts = np.zeros(len(which), KART)
         karts["rng"] = self.states["rng"][which]
@@ -66,7 +70,10 @@ class KartSimulation:
 
     def info(self) -> dict[str, np.ndarray]:
         karts = self.states
-        copied = ("finished", "lap_seconds", "wall_hits", "items_used", "wrong_way", "track")
+        copied = (
+            *("finished", "seconds", "lap_seconds"),
+            *("wall_hits", "items_used", "wrong_way", "track"),
+        )
         return {name: karts[name].copy() for name in copied} | {
             "drift_boosts": karts["small_boosts"] + karts["big_boosts"],
             "progress": karts["distance"] / self._race_metres[karts["track"] % len(self.tracks)],

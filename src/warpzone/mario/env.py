@@ -15,12 +15,11 @@ class MarioEnv(GameEnv):
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         super().__init__(MarioSimulation(1, MarioSettings.parse(settings)), render_mode)
-        self._choices = int(self.simulation.action_space.n)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if (
             type(action) in (int, np.int64)
-            and 0 <= action < self._choices
+            and 0 <= action < self.simulation.action_space.n
             and self._batch.has_started
         ):
             return self.simulation.step_alone(action)
@@ -33,6 +32,7 @@ class MarioEnv(GameEnv):
 
 class MarioVectorEnv(GameVectorEnv):
     simulation: MarioSimulation
+    single_class = MarioEnv
 
     def __init__(self, num_envs: int = 1, render_mode: str | None = None, **settings: Any) -> None:
         super().__init__(MarioSimulation(num_envs, MarioSettings.parse(settings)), render_mode)

@@ -65,6 +65,13 @@ class MarioSimulation:
             self.machine, sorted(searched), self._buttons.tolist(), settings.frame_skip
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Native code cannot be copied, so a copy finds the machine again by its cartridge."""
+        return vars(self) | {"machine": self.machine.cartridge}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, machine=machine_for(state["machine"]))
+
     def _consoles(self, snapshots: list[Any]) -> np.ndarray:
         consoles = [console_of(snapshot, self.machine) for snapshot in snapshots]
         levels = ["1-1"] if self.settings.full_game else self.settings.levels
@@ -82,7 +89,7 @@ class MarioSimulation:
         count = len(actions)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
         shared = self.machine.boards, self._rules, self._view, self._guide.distances
-        if count == 1:  # with no threads, which a forked process could not start
+        if count == 1:  # which need not compile the parallel kernel, or wake threads
             *outcome, _ = _step_alone(self.states, *shared, self._buttons[actions[0]], obs[0])
             for result, value in zip(results, outcome, strict=True):
                 result[0] = value
