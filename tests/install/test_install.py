@@ -142,4 +142,5 @@ def test_installed_copies_train_and_name_missing_extras(user, sources):
 def test_the_advice_names_what_the_extras_hold():
     declared = dict(PROJECT["optional-dependencies"])
     assert declared.pop("all") == [f"warpzone[{','.join(sorted(declared))}]"]
+    del declared["mario"]  # only its file is read
     assert declared == EXTRAS

@@ -8,14 +8,13 @@ from warpzone.errors import InputError
 
 EXTRAS = {
     "atari": ["ale-py>=0.11"],
-    "mario": ["gym-super-mario-bros>=7.4"],
     "minari": ["minari[hdf5]>=0.6"],
-    "mlagents": ["onnx>=1.17", "protobuf>=6"],
+    "mlagents": ["grpcio>=1.75", "onnx>=1.17", "protobuf>=6"],
     "onnx": ["onnx>=1.17"],
     "ray": ["ray>=2.50"],
     "sb3": ["stable-baselines3>=2.9"],
 }
-"""As in pyproject.toml. An editable install's own record of them goes stale."""
+"""Those that code imports, as in pyproject.toml. An editable install's own record of them goes stale."""
 
 
 @contextmanager
