@@ -36,6 +36,8 @@ PEERS = {
         unpinned=("imitation==1.0.1",),
     ),
 }
+MLAGENTS = Peer("ML-Agents 1.1.0", ("mlagents==1.1.0",))
+_MLAGENTS_BASE = ("python=3.10.12", "pytorch-cpu=2.8", "numpy=1.23.5", "pip", "setuptools<81")
 
 
 def python_of(name: str, python_313: str) -> Path:
@@ -58,3 +60,21 @@ def python_of(name: str, python_313: str) -> Path:
         subprocess.run([*install, "--no-deps", *peer.unpinned], check=True)
     receipt.write_text(repr(peer))
     return python
+
+
+def mlagents_folder() -> Path:
+    """Holds `python` and `mlagents-learn`. Unity's trainer runs on no Python after 3.10.12."""
+    folder = FOLDER / "mlagents"
+    receipt, scripts = folder / "installed.txt", folder / "bin"
+    if receipt.exists() and receipt.read_text() == repr(MLAGENTS):
+        return scripts
+    print(f"Installing {MLAGENTS.title} in {folder}, with micromamba", file=sys.stderr)
+    create = ["micromamba", "create", "--quiet", "--yes", "--channel", "conda-forge"]
+    subprocess.run([*create, "--prefix", folder, *_MLAGENTS_BASE], check=True)
+    install = [scripts / "python", "-m", "pip", "install", "--quiet"]
+    subprocess.run([*install, *MLAGENTS.packages], check=True)
+    # It would listen on every interface.
+    server = folder / "lib/python3.10/site-packages/mlagents_envs/rpc_communicator.py"
+    server.write_text(server.read_text().replace('"[::]:"', '"127.0.0.1:"'))
+    receipt.write_text(repr(MLAGENTS))
+    return scripts
