@@ -6,7 +6,20 @@ from typing import Any
 
 from warpzone.common.trees import merged
 from warpzone.errors import InputError
-from warpzone.interop.unity.schema import Behaviour, Configuration, Network
+from warpzone.interop.unity.config_env import (
+    GAME_KEYS,
+    game_settings,
+    judged_behaviours,
+    stalled_lessons,
+)
+from warpzone.interop.unity.schema import (
+    NO_SEED,
+    Behaviour,
+    Configuration,
+    Hyperparameters,
+    Network,
+    without_team,
+)
 
 _CONVOLUTIONS = {
     "simple": [[16, 8, 4], [32, 4, 2]],
@@ -14,71 +27,128 @@ _CONVOLUTIONS = {
     "fully_connected": [],
 }
 _CLONING_EPOCHS = 3
-_WITHOUT_EFFECT = ("checkpoint_interval", "keep_checkpoints", "even_checkpoints", "threaded")
+_INITIAL_STD = 1 / 3
+"""ML-Agents starts at 1, and divides each continuous action by 3."""
+_WITHOUT_EFFECT = (
+    "checkpoint_interval",
+    "keep_checkpoints",
+    "even_checkpoints",
+    "threaded",
+    "framework",
+)
+_SECTIONS = Configuration.model_fields.keys() - {"debug"}
 
 
 def is_mlagents(values: Mapping[str, Any]) -> bool:
-    return bool(values.keys() & {"behaviors", "default_settings"}) or _is_flat(values)
+    return bool(values.keys() & _SECTIONS or _flat_keys(values))
 
 
-def _is_flat(values: Mapping[str, Any]) -> bool:
-    return any(isinstance(section, dict) and "trainer" in section for section in values.values())
+def _flat_keys(behaviours: Any) -> set[Any]:
+    """Those of behaviours that are written as before June 2020, with no sections."""
+    each = behaviours.values() if isinstance(behaviours, Mapping) else ()
+    return {key for own in each if isinstance(own, dict) and "trainer" in own for key in own}
+
+
+def _refuse_old_layouts(values: Mapping[str, Any]) -> None:
+    old = "this is ML-Agents' old flat format, with `trainer:`"
+    if _flat_keys(values):
+        raise InputError(f"{old}; convert it with `python -m mlagents.trainers.upgrade_config`")
+    # That converter leaves a file with `behaviors:` as it is.
+    if keys := _flat_keys(values.get("behaviors")):
+        steps = ["rename that to trainer_type"]
+        for name, section in (("hyperparameters", Hyperparameters), ("network_settings", Network)):
+            if own := [key for key in section.model_fields if key in keys]:
+                steps.append(f"move {', '.join(own)} into a section {name}")
+        if keys & {"use_recurrent", "memory_size", "sequence_length"}:
+            steps.append("delete use_recurrent, memory_size and sequence_length")
+        raise InputError("; ".join([old, *steps]))
 
 
 def translate(
     values: Mapping[str, Any], name: str | None = None, cloning_only: bool = False
 ) -> dict[str, Any]:
-    """The settings of the behaviour `name`, with `notes` on all that is not taken over exactly."""
-    if _is_flat(values):
-        raise InputError(
-            "this is ML-Agents' old flat format, with `trainer:`; "
-            "convert it with `python -m mlagents.trainers.upgrade_config`"
-        )
-    configuration = Configuration.parse(values)
-    name, behaviour = _chosen(configuration, name)
-    if lacking := list(_lacking(configuration, behaviour)):
-        raise InputError(f"warpzone lacks {'; '.join(lacking)}. Remove that to train without it")
+    """The settings of the behaviour `name`, with `notes` on all that is not taken over exactly.
 
-    hyper = behaviour.hyperparameters
-    seed = (configuration.env_settings or {}).get("seed", -1)
-    notes = _cloning_departures(behaviour) if cloning_only else _departures(behaviour)
+    They name no environment, and their `env` is for a Unity game.
+    """
+    _refuse_old_layouts(values)
+    configuration = Configuration.parse(values)
+    name = name or _only_behaviour(configuration)
+    listed_name = name and _listed_name(configuration, name)
+    behaviour = _supported(configuration, listed_name)
+
+    if cloning_only:
+        env, notes = {}, list(_cloning_departures(behaviour))
+    else:
+        env = game_settings(configuration, name)
+        notes = [*_departures(behaviour), *stalled_lessons(configuration, name)]
+    if any(map(configuration.checkpoint_settings.get, ("resume", "load_model", "inference"))):
+        notes.append("checkpoint_settings: ML-Agents' checkpoints are not read; this trains anew.")
+    if unused := list(_unused(configuration, listed_name, cloning_only)):
+        notes.append(f"Not used here: {', '.join(unused)}.")
+    ppo, seed = _ppo(behaviour), configuration.env_settings.seed
     return {
-        "description": f"The ML-Agents behaviour {name}",
-        "notes": [*notes, *_unused(configuration, behaviour)],
+        "description": f"The ML-Agents behaviour {name}" if name else "Any ML-Agents behaviour",
+        "notes": notes,
+        "env": env,
         # Each environment gives one piece of `time_horizon` steps, until the buffer is full.
-        "num_envs": math.ceil(hyper.buffer_size / behaviour.time_horizon),
-        "seed": 0 if seed == -1 else seed,
+        "num_envs": math.ceil(behaviour.hyperparameters.buffer_size / ppo["rollout_steps"]),
+        "seed": 0 if seed == NO_SEED else seed,
         "steps": 0 if cloning_only else behaviour.max_steps,
         "log_steps": behaviour.summary_freq,
         "demos": _demo_path(behaviour),
-        "ppo": _ppo(behaviour) | (_cloning_alone(behaviour) if cloning_only else {}),
+        "ppo": ppo | (_cloning_alone(behaviour) if cloning_only else {}),
     }
 
 
-def _chosen(configuration: Configuration, name: str | None) -> tuple[str, Behaviour]:
-    listed, defaults = configuration.behaviors or {}, configuration.default_settings
-    if name is None and len(listed) <= 1:
-        name = next(iter(listed), "default_settings")
-    if name is None or (name not in listed and defaults is None):
-        raise InputError(
-            f"choose a behaviour with --behavior; it lists {', '.join(listed) or 'none'}"
-        )
-    values = merged(defaults or {}, listed.get(name) or {})
-    # Another trainer's own keys would be reported as unknown, which hides the cause.
-    if (trainer := str(values.get("trainer_type", "ppo"))) != "ppo":
-        raise InputError(f"warpzone lacks trainer_type {trainer!r}, and has only ppo")
-    return name, Behaviour.parse(values)
+def _only_behaviour(configuration: Configuration) -> str | None:
+    """None if the file means the same for every behaviour, so that the game decides."""
+    listed, judged = list(configuration.behaviors), judged_behaviours(configuration)
+    usable, refusals = [], []
+    for name in listed:
+        try:
+            usable.append(_supported(configuration, name))
+        except InputError as error:
+            refusals.append(error)
+    if refusals and not usable:
+        raise refusals[0]  # no choice would help
+    serves_all = not listed or (
+        configuration.default_settings is not None
+        and usable == [configuration.behaviour(None)] * len(listed)
+    )
+    named = list(dict.fromkeys([*listed, *judged]))
+    if serves_all and not (judged and len(named) > 1):
+        return None
+    if len(listed) != 1:
+        raise _must_choose(named)
+    return listed[0]
+
+
+def _listed_name(configuration: Configuration, name: str) -> str:
+    listed, bare = configuration.behaviors, without_team(name)
+    if listed and bare not in listed and configuration.default_settings is None:
+        raise _must_choose(list(listed))
+    return bare
+
+
+def _must_choose(names: list[str]) -> InputError:
+    return InputError(f"choose a behaviour with --behavior; it lists {', '.join(names):.300}")
+
+
+def _supported(configuration: Configuration, name: str | None) -> Behaviour:
+    behaviour = configuration.behaviour(name)
+    if lacking := list(_lacking(configuration, behaviour)):
+        raise InputError(f"warpzone lacks {'; '.join(lacking)}. Remove that to train without it")
+    return behaviour
 
 
 def _lacking(configuration: Configuration, behaviour: Behaviour) -> Iterator[str]:
-    signals, starts = behaviour.reward_signals, configuration.checkpoint_settings or {}
+    signals, starts = behaviour.reward_signals, configuration.checkpoint_settings
     if behaviour.network_settings.memory is not None:
         yield "network_settings.memory (a recurrent network)"
-    for network in [behaviour.network_settings] + (
-        [signals.gail.network_settings] if signals.gail else []
-    ):
-        if network.vis_encode_type not in _CONVOLUTIONS:
-            yield f"vis_encode_type {network.vis_encode_type!r}"
+    for user in filter(None, (behaviour, signals.gail)):
+        if (encoder := user.network_settings.vis_encode_type) not in _CONVOLUTIONS:
+            yield f"vis_encode_type {encoder!r}"
     for signal in sorted(signals.model_fields_set - {"extrinsic", "gail"}):
         yield f"reward_signals.{signal}"
     if signals.gail and signals.gail.use_vail:
@@ -87,11 +157,8 @@ def _lacking(configuration: Configuration, behaviour: Behaviour) -> Iterator[str
         yield "self_play"
     if behaviour.init_path:
         yield "init_path (--from takes a warpzone agent)"
-    for key in ("initialize_from", "resume", "load_model", "inference"):
-        if starts.get(key):
-            yield f"checkpoint_settings.{key} (it cannot read ML-Agents' checkpoints)"
-    if configuration.environment_parameters:
-        yield "environment_parameters (--set env.NAME=VALUE gives a fixed one)"
+    if starts.get("initialize_from") and not starts.get("resume"):
+        yield "checkpoint_settings.initialize_from (--from takes a warpzone agent)"
 
 
 def _demo_path(behaviour: Behaviour) -> str | None:
@@ -105,23 +172,24 @@ def _demo_path(behaviour: Behaviour) -> str | None:
 def _ppo(behaviour: Behaviour) -> dict[str, Any]:
     hyper, extrinsic = behaviour.hyperparameters, behaviour.reward_signals.extrinsic
 
-    def schedule(kind: str | None, start: float, end: float) -> Any:
-        is_linear = (kind or hyper.learning_rate_schedule) == "linear"
-        return {"start": start, "end": end} if is_linear else start
+    def schedule(kind: str, start: float, end: float) -> Any:
+        return {"start": start, "end": end} if kind == "linear" else start
 
     return {
         "network": _network(behaviour.network_settings),
-        "optimiser": {"rate": schedule(None, hyper.learning_rate, 1e-10)},
+        "optimiser": {"rate": schedule(hyper.learning_rate_schedule, hyper.learning_rate, 1e-10)},
         "gamma": extrinsic.gamma if extrinsic else 0.99,
         "reward_strength": extrinsic.strength if extrinsic else 0,
         "gae_lambda": hyper.lambd,
-        "rollout_steps": behaviour.time_horizon,
+        "rollout_steps": min(behaviour.time_horizon, hyper.buffer_size),
         "epochs": hyper.num_epoch,
         "batch_size": hyper.batch_size,
         "clip": schedule(hyper.epsilon_schedule, hyper.epsilon, 0.1),
         "clip_each_branch": True,
         "clip_values": True,
         "entropy": schedule(hyper.beta_schedule, hyper.beta, 1e-5),
+        "entropy_reduction": "mean",
+        "initial_std": _INITIAL_STD,
         "shared_critic": hyper.shared_critic,
         "playing_temperature": 0 if behaviour.network_settings.deterministic else 1,
         "bc": _cloning(behaviour),
@@ -129,10 +197,12 @@ def _ppo(behaviour: Behaviour) -> dict[str, Any]:
     }
 
 
-def _network(network: Network, units: int | None = None) -> dict[str, Any]:
+def _network(network: Network) -> dict[str, Any]:
     return {
         "convolutions": _CONVOLUTIONS[network.vis_encode_type],
-        "hidden": [units or network.hidden_units] * network.num_layers,
+        "picture_features": network.hidden_units,
+        "picture_activation": "leaky_relu",
+        "hidden": [network.hidden_units] * network.num_layers,
         "activation": "swish",
         "standardise": network.normalize,
     }
@@ -147,7 +217,7 @@ def _gail(behaviour: Behaviour) -> dict[str, Any] | None:
         "gamma": gail.gamma,
         "reward": "positive",
         "use_actions": gail.use_actions,
-        "network": _network(gail.network_settings, gail.encoding_size),
+        "network": _network(gail.network_settings),
         "rate": gail.learning_rate,
         "batch_size": hyper.batch_size,
         "updates": hyper.num_epoch * max(1, hyper.buffer_size // hyper.batch_size),
@@ -183,14 +253,14 @@ def _cloning_alone(behaviour: Behaviour) -> dict[str, Any]:
         "epochs": updates * (cloning.num_epoch or _CLONING_EPOCHS),
         "rate": hyper.learning_rate * cloning.strength,
     }
-    # Cloning does not narrow the spread of continuous actions, so the agent must not sample.
+    # Cloning does not narrow the noise of continuous actions, so the agent must not sample.
     return {"bc": merged(_cloning(behaviour), passes), "gail": None, "playing_temperature": 0}
 
 
 def _departures(behaviour: Behaviour) -> Iterator[str]:
     gail = behaviour.reward_signals.gail
     if behaviour.network_settings.normalize:
-        yield "normalize: the mean and spread are measured once, at the start, with no clamp."
+        yield "normalize: the mean and variance are measured once, at the start, with no clamp."
     if behaviour.network_settings.deterministic:
         yield "deterministic: it applies to the trained agent, and training still samples."
     if behaviour.behavioral_cloning:
@@ -207,17 +277,19 @@ def _departures(behaviour: Behaviour) -> Iterator[str]:
 def _cloning_departures(behaviour: Behaviour) -> Iterator[str]:
     yield "With no play, only behavioral_cloning runs: PPO and reward_signals are left out."
     if behaviour.network_settings.normalize:
-        yield "normalize: the mean and spread are those of the demonstrations, with no clamp."
+        yield "normalize: the mean and variance are those of the demonstrations, with no clamp."
     if behaviour.behavioral_cloning and behaviour.behavioral_cloning.samples_per_update:
         yield "behavioral_cloning.samples_per_update: each pass takes all the demonstrations."
 
 
-def _unused(configuration: Configuration, behaviour: Behaviour) -> Iterator[str]:
-    names = [name for name in _WITHOUT_EFFECT if name in behaviour.model_fields_set]
-    if "goal_conditioning_type" in behaviour.network_settings.model_fields_set:
-        names.append("goal_conditioning_type")
+def _unused(configuration: Configuration, name: str | None, cloning_only: bool) -> Iterator[str]:
+    written = configuration.written(name)
+    yield from (key for key in _WITHOUT_EFFECT if key in written)
+    if "goal_conditioning_type" in written.get("network_settings", {}):
+        yield "goal_conditioning_type"
+    if cloning_only and configuration.environment_parameters:
+        yield "environment_parameters"
+    used = {"seed", *(() if cloning_only else GAME_KEYS)}
+    sections = configuration.model_dump(exclude_unset=True, exclude_none=True)
     for section in ("env_settings", "engine_settings", "checkpoint_settings", "torch_settings"):
-        keys = getattr(configuration, section) or {}
-        names += [f"{section}.{key}" for key in keys if (section, key) != ("env_settings", "seed")]
-    if names:
-        yield f"Not used here: {', '.join(names)}."
+        yield from (f"{section}.{key}" for key in sections.get(section, {}) if key not in used)

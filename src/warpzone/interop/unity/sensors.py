@@ -16,6 +16,7 @@ from gymnasium.spaces import Box, Dict, MultiDiscrete
 from PIL.PngImagePlugin import PngImageFile
 
 from warpzone.common.spaces import MAX_LEAVES, MAX_NUMBERS, is_picture
+from warpzone.interop.unity.schema import without_team
 
 UNITY = "unity/"
 """Begins the id of a Unity behaviour, such as `unity/3DBall`."""
@@ -31,7 +32,7 @@ _ROUNDING = 0.5 / 255
 
 def behaviour_id(name: str) -> str:
     """Of a behaviour as Unity names it, such as "Kart?team=0"."""
-    return UNITY + name.partition("?")[0]
+    return UNITY + without_team(name)
 
 
 @dataclass(frozen=True)
