@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import typer
 
-from tests.command import needs_rom, warpzone
+from tests.command import Result, needs_rom, warpzone
 from tests.outside import EUROPEAN_MD5
 from tests.training.test_resume import Killed, kill
 from warpzone.cli.main import app
@@ -60,18 +60,24 @@ def test_odd_arguments(name, tmp_path, monkeypatch, length):
         monkeypatch.setattr(target, lambda *_: kill())
     rng, good, faults = np.random.default_rng(0), GOOD[name].split(), {}
     takers = [one for one in dict(commands())[name].params if not getattr(one, "is_flag", False)]
+
+    def outcome(folder, words):
+        shutil.copytree(SAMPLES / "kart-run", tmp_path / folder / "run")
+        monkeypatch.chdir(tmp_path / folder)
+        write_movie(Path("movie.fm2"), Movie(EUROPEAN_MD5, True, np.zeros(5, np.uint8)))
+        try:
+            return warpzone(*name.split(), *words)
+        except Killed:
+            return Result(0, "", "")
+
+    control = outcome("control", good)
+    assert control.status == 0, control.err
     for parameter in takers:
         for index in rng.permutation(len(ODD))[: length(1, None)]:
-            here = tmp_path / f"{parameter.name}-{index}"
-            shutil.copytree(SAMPLES / "kart-run", here / "run")
-            write_movie(here / "movie.fm2", Movie(EUROPEAN_MD5, True, np.zeros(5, np.uint8)))
-            monkeypatch.chdir(here)
             flag, value = parameter.opts[0], ODD[index]
             words = [*good, flag, value] if flag.startswith("--") else [value, *good[1:]]
             try:
-                result = warpzone(*name.split(), *words)
-            except Killed:
-                continue
+                result = outcome(f"{parameter.name}-{index}", words)
             except Exception as error:
                 faults[f"{flag} {value!r:.40}"] = f"{error!r:.100}"
                 continue

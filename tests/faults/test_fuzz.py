@@ -1,8 +1,6 @@
 """Every reader, on harmed copies of a good file: it works, or says in one line what is wrong."""
 
-import faulthandler
 import shutil
-import sys
 import zipfile
 from pathlib import Path
 
@@ -11,24 +9,24 @@ import numpy as np
 import pytest
 
 import warpzone
+from tests.demos.samples import SPACES, sampled_episode
+from tests.faults.fuzzing import check_reader
 from tests.faults.mutations import (
     harm_archive,
     harm_bytes,
     harm_json,
     harm_json_lines,
     harm_yaml,
-    pick,
 )
 from tests.kart.test_track_file import as_text
 from tests.outside import rom_path, shared_file
-from tests.training.test_resume import KART, MARIO, SMALL_REPLAY, Killed, after_reports, kill
+from tests.training.test_resume import KART, MARIO, SMALL_REPLAY, after_reports, kill
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.evaluation.demonstrate import summarise
 from warpzone.interop.importing import import_demonstrations
 from warpzone.interop.minari_dataset import write_dataset
 from warpzone.interop.unity.demo_file import read_unity_demo
-from warpzone.learners.optimiser import Diverged
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.rom import read_rom
 from warpzone.report.page import lay_out
@@ -38,45 +36,36 @@ from warpzone.training.preset_files import configured, read_recipe
 
 SAMPLES = Path(__file__).parents[1] / "released"
 SMALL = {"hidden": [16], "validation": None}
-SECONDS_THAT_MEAN_A_HANG = 60
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 @pytest.fixture
-def fuzz(tmp_path, length):
-    """`use` gets a fresh copy of the folder `good`, in which one of some files has been harmed."""
-
-    def fuzz(harms_by_name, use, cases):
-        faults, refusals = {}, 0
-        for seed in range(length(cases, 100 * cases)):
-            rng, copy = np.random.default_rng(seed), tmp_path / "copy"
-            shutil.rmtree(copy, ignore_errors=True)
-            shutil.copytree(tmp_path / "good", copy)
-            name, harms = pick(rng, list(harms_by_name.items()))
-            pick(rng, harms)(next(copy.glob(name)), rng)
-            faulthandler.dump_traceback_later(
-                SECONDS_THAT_MEAN_A_HANG, exit=True, file=sys.__stderr__
-            )
-            try:
-                use(copy)
-            except (InputError, OSError, Diverged, Killed):
-                refusals += 1
-            except Exception as error:
-                place = pytest.ExceptionInfo.from_current().traceback[-1]
-                faults.setdefault((place.path, place.lineno), f"seed {seed}: {error!r:.200}")
-        faulthandler.cancel_dump_traceback_later()
-        assert not faults, "\n".join(
-            f"{path}:{line} {what}" for (path, line), what in faults.items()
-        )
-        assert refusals
-
-    return fuzz
+def fuzz(good, length):
+    return lambda harms, use, cases: check_reader(good, harms, use, length(cases, 100 * cases))
 
 
 @pytest.fixture
 def good(tmp_path):
     (tmp_path / "good").mkdir()
     return tmp_path / "good"
+
+
+def refuse(_):
+    raise InputError("no")
+
+
+def trust(folder):
+    assert (folder / "file").read_text() == "whole", "a traceback"
+
+
+@pytest.mark.parametrize(
+    ("use", "complaint"),
+    [(refuse, "no"), (lambda _: kill(), "refused nothing"), (trust, "seed 0.*a traceback")],
+)
+def test_a_useless_reader_fails(use, complaint, fuzz, good):
+    (good / "file").write_text("whole")
+    with pytest.raises((InputError, AssertionError), match=complaint):
+        fuzz({"file": [lambda file, _: file.write_text("harmed")]}, use, 1)
 
 
 def test_roms(fuzz, good):
@@ -132,13 +121,22 @@ def test_demonstrations(fuzz, good):
     fuzz({"*": [harm_bytes, harm_archive, harm_archive]}, clone, 20)
 
 
+def test_demonstrations_of_nested_spaces(fuzz, good):
+    def read(folder):
+        demos = load_demonstrations(folder)
+        demos.pairs(), demos.action_masks()
+
+    sampled_episode(SPACES[-1], SPACES[-2])[0].save(good / "episode.safetensors")
+    fuzz({"*": [harm_bytes, *[harm_archive] * 9]}, read, 60)
+
+
 def test_unitys_demonstrations(fuzz, good):
     shutil.copy(shared_file("mlagents/test4.demo"), good / "demo")
     fuzz({"demo": [harm_bytes]}, lambda folder: read_unity_demo(folder / "demo"), 20)
 
 
 def test_minari_datasets(fuzz, good):
-    write_dataset(good / "set-v0", load_demonstrations(SAMPLES / "1/kart-run/demos").episodes)
+    write_dataset(good / "set-v0", [sampled_episode(SPACES[-2], SPACES[-2])[0]])
     harms = {"**/metadata.json": [harm_bytes, harm_json], "**/*.hdf5": [harm_bytes]}
     fuzz(harms, lambda folder: import_demonstrations([folder / "set-v0"], folder / "out"), 4)
 

@@ -1,18 +1,16 @@
 """FCEUX's text movies: header lines `key value`, then `|command|RLDUTSBA|||` for each frame."""
 
 import base64
-import lzma
 import re
 import uuid
 import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from warpzone.common.storage import replacing
-from warpzone.errors import UNREADABLE, InputError
+from warpzone.errors import InputError, call_parser
 
 SOFT_RESET, POWER_CYCLE = 1, 2
 MAX_BYTES = 64 << 20  # about a day of play
@@ -99,24 +97,15 @@ def _read_bytes(path: Path) -> bytes:
 
 def _unzip(path: Path) -> bytes:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with call_parser(zipfile.ZipFile, path) as archive:
             # macOS adds a twin of each file, whose name starts with a dot.
             names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
             movies = [name for name in names if name.lower().endswith(".fm2")]
             if len(movies) != 1:
-                raise InputError(f"{path} holds {len(movies)} .fm2 files; it must hold one")
-            with archive.open(movies[0]) as file:
-                return file.read(MAX_BYTES + 1)
-    except InputError:
-        raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        lzma.LZMAError,
-        EOFError,
-        OSError,
-        *UNREADABLE,
-    ) as error:
+                raise InputError(f"it holds {len(movies)} .fm2 files; it must hold one")
+            with call_parser(archive.open, movies[0]) as file:
+                return call_parser(file.read, MAX_BYTES + 1)
+    except (InputError, OSError) as error:
         raise InputError(f"cannot unzip {path}: {error}") from None
 
 

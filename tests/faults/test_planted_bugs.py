@@ -1,0 +1,92 @@
+"""A bug in any function that a reader calls surfaces as itself, and never as a damaged file."""
+
+import inspect
+import sys
+import traceback
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+import warpzone
+from warpzone.demos.store import load_demonstrations
+from warpzone.errors import InputError
+from warpzone.interop import minari_dataset
+from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
+
+SAMPLES = Path(__file__).parents[1] / "released"
+PACKAGE = str(Path(warpzone.__file__).parent)
+
+
+class Bug(TypeError, AttributeError):
+    pass
+
+
+class FailedAssertion(Bug, AssertionError):
+    pass
+
+
+def called_with(on_call, read):
+    def trace(frame, *_):
+        code = frame.f_code
+        if code.co_filename.startswith(PACKAGE) and not code.co_flags & inspect.CO_GENERATOR:
+            on_call(code)
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        read()
+    finally:
+        sys.settrace(earlier)
+
+
+def hidden_bugs(read):
+    """The functions in which a bug comes out of `read` as something else, or not at all."""
+    read()  # what is done once in a process is not done again
+    functions, hidden = {}, []
+    called_with(functions.setdefault, read)
+    assert functions
+    for function in functions:
+
+        def plant(code, function=function):
+            if code is function:
+                # To pydantic, an assertion in a validator is a way to refuse.
+                files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+                raise Bug if any("pydantic" in file for file in files) else FailedAssertion
+
+        try:
+            called_with(plant, read)
+        except Bug:
+            continue
+        except InputError:
+            pass
+        hidden.append(function.co_qualname)
+    return hidden
+
+
+def test_a_reader_that_hides_bugs_is_found_out():
+    def read():
+        try:
+            load_demonstrations(SAMPLES / "1/kart-run/demos")
+        except TypeError:
+            raise InputError("damaged") from None
+
+    assert "Episode.check" in hidden_bugs(read)
+
+
+def test_demonstrations():
+    assert not hidden_bugs(lambda: load_demonstrations(SAMPLES / "1/kart-run/demos"))
+
+
+def test_minari_datasets(tmp_path, monkeypatch):
+    monkeypatch.setattr(minari_dataset, "hdf5_fault", lambda *_: None)  # a process each time
+    episodes = load_demonstrations(SAMPLES / "1/kart-run/demos").episodes
+    minari_dataset.write_dataset(tmp_path, episodes)
+    assert not hidden_bugs(lambda: minari_dataset.read_dataset(tmp_path / "data", None, {}))
+
+
+def test_movies(tmp_path):
+    write_movie(tmp_path / "plain", Movie("00" * 16, True, np.arange(4, dtype=np.uint8)))
+    with zipfile.ZipFile(tmp_path / "zipped", "w") as archive:
+        archive.write(tmp_path / "plain", "a.fm2")
+    assert not hidden_bugs(lambda: read_movie(tmp_path / "zipped"))
