@@ -45,10 +45,11 @@ def test_cameras_beside_vectors_make_a_dictionary():
     entities = uncompressed(np.array([[3, 4], [5, 6]]))
     sensors, batch = seen(vector(1, 2), eyes[0], vector(), entities, eyes[1])
     assert sensors.shapes == [[2], [3, 20, 30], [2, 2], [3, 20, 30]]
-    assert list(sensors.space) == ["camera_0", "camera_1", "vector"]
+    assert list(sensors.space) == ["camera_1", "camera_3", "vector"]
+    assert Sensors.behind(sensors.space, sensors.shapes).space == sensors.space
     assert sensors.space.contains({key: rows[0] for key, rows in batch.items()})
     assert batch["vector"].tolist() == [[1, 2, 3, 4, 5, 6]] * 2
-    np.testing.assert_array_equal(batch["camera_1"][0], PLANES[3:])
+    np.testing.assert_array_equal(batch["camera_3"][0], PLANES[3:])
     assert [len(rows) for rows in sensors.observations([]).values()] == [0, 0, 0]
 
 

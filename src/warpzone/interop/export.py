@@ -34,12 +34,7 @@ def export(
     player = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
     if not isinstance(player, Agent):
         raise InputError(f"{player.source} has no network to export")
-    if format == "onnx":
-        model = onnx_model.plain_model(_policy(player))
-    else:
-        is_unitys = player.env_id.startswith("unity/")
-        sensors = player.env_settings.get("observation_shapes") if is_unitys else None
-        model = unity_model(_policy(player), sensors)
+    model = onnx_model.plain_model(_policy(player)) if format == "onnx" else unity_model(player)
     model.metadata_props.add(key="env_id", value=player.env_id)
     model.metadata_props.add(key="env_settings", value=json.dumps(player.env_settings))
     with replacing(path) as draft:

@@ -1,16 +1,21 @@
-"""A policy as the ONNX model that Unity ML-Agents runs."""
+"""An agent as the ONNX model that Unity ML-Agents runs."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from gymnasium import Space
 from gymnasium.spaces import Box
 from torch import Tensor
 
-from warpzone.common.spaces import is_picture
-from warpzone.interop.onnx_model import Policy, best, branch_sizes, traced
+from warpzone.common.spaces import choice_sizes, is_picture, leaves
+from warpzone.errors import InputError
+from warpzone.interop.onnx_model import best, traced
+from warpzone.interop.unity.sensors import UNITY, Sensors
+from warpzone.interop.unity.settings import UnitySettings
+from warpzone.learners.agent import Agent
 
 if TYPE_CHECKING:
     import onnx
@@ -19,35 +24,71 @@ _UNITY_OPSET = 9
 _UNITY_VERSION = 3.0
 _FORBIDDEN = -1e8
 
+_Inputs = tuple[Sequence[Sequence[int]], Callable[[Sequence[Tensor]], list[Tensor]]]
+"""The shape of each of Unity's sensors, and how they become the leaves of an observation."""
 
-def unity_model(
-    policy: Policy, sensors: Sequence[Sequence[int]] | None = None
-) -> "onnx.ModelProto":
-    """`sensors` are the shapes of Unity's observations, which joined make the policy's one."""
-    observations, space = policy.observation_space, policy.action_space
-    shapes = sensors or [_sensor_shape(observations)]
+
+def unity_model(agent: Agent) -> "onnx.ModelProto":
+    is_unitys = agent.env_id.startswith(UNITY)
+    shapes, observed = _own_sensors(agent) if is_unitys else _sensor_each(agent.observation_space)
     inputs = {f"obs_{index}": torch.zeros(2, *shape) for index, shape in enumerate(shapes)}
-    if not isinstance(space, Box):
-        inputs["action_masks"] = torch.ones(2, sum(branch_sizes(space)))
+    if sizes := choice_sizes(agent.action_space):
+        inputs["action_masks"] = torch.ones(2, sum(sizes))
+    temperature = float(agent.network.temperature)
 
     def act(*given: Tensor) -> dict[str, Tensor]:
-        scores = policy.scores(_joined(given[: len(shapes)], observations))
-        constants = {
+        logits, means, stds = agent.outputs(observed(given[: len(shapes)]))
+        outputs = {
             "version_number": torch.tensor([_UNITY_VERSION]),
             "memory_size": torch.tensor([0.0]),
         }
-        if isinstance(space, Box):
-            return constants | _continuous(scores[0], space, policy.noise)
-        return constants | _discrete(scores, given[-1], branch_sizes(space), float(policy.noise))
+        if means is not None and stds is not None:
+            noise = temperature * stds if temperature else None
+            outputs |= _continuous(means, noise, agent.action_space)
+        if sizes:
+            outputs |= _discrete(logits, given[-1], sizes, temperature)
+        return outputs
 
-    return traced(policy.network, act, inputs, _UNITY_OPSET)
+    return traced(agent.network, act, inputs, _UNITY_OPSET)
+
+
+def _own_sensors(agent: Agent) -> _Inputs:
+    """Those of the game or the recording that it learned from."""
+    stored = {"observation_shapes": agent.env_settings.get("observation_shapes")}
+    shapes = UnitySettings.parse(stored).observation_shapes or []
+    sensors = Sensors.behind(agent.observation_space, shapes)
+    if sensors is None:
+        raise InputError(
+            f"{agent.source or 'the agent'} does not observe Unity's sensors as they are, "
+            "so Unity could not run it"
+        )
+
+    def observed(given: Sequence[Tensor]) -> list[Tensor]:
+        return [
+            given[own[0].index] * 255  # Unity's pixels run from 0 to 1
+            if own[0].is_camera
+            else torch.cat([_flat(given[sensor.index]) for sensor in own], dim=1)
+            for _, own in sorted(sensors.parts.items())  # as a `Dict` orders them
+        ]
+
+    return shapes, observed
+
+
+def _sensor_each(space: Space) -> _Inputs:
+    """One for each leaf of another environment's observations."""
+    parts = leaves(space)
+    return list(map(_sensor_shape, parts)), lambda given: list(map(_as_leaf, given, parts))
+
+
+def _flat(batch: Tensor) -> Tensor:
+    return batch if batch.ndim == 2 else batch.flatten(1)
 
 
 def _channels_come_last(space: Box) -> bool:
     return len(space.shape) == 3 and space.shape[2] < space.shape[0]
 
 
-def _sensor_shape(space: Box) -> tuple[int, ...]:
+def _sensor_shape(space: Any) -> tuple[int, ...]:
     """Unity's pictures have their channels first."""
     if not is_picture(space):
         return (math.prod(space.shape),)
@@ -56,11 +97,10 @@ def _sensor_shape(space: Box) -> tuple[int, ...]:
     return (1, *space.shape)[-3:]
 
 
-def _joined(sensors: Sequence[Tensor], space: Box) -> Tensor:
-    if not is_picture(space):
-        return torch.cat([x if x.ndim == 2 else x.flatten(1) for x in sensors], dim=1)
-    picture = sensors[0] * 255  # Unity's pixels run from 0 to 1
-    return picture.permute(0, 2, 3, 1) if _channels_come_last(space) else picture
+def _as_leaf(sensor: Tensor, space: Any) -> Tensor:
+    if is_picture(space):
+        sensor = (sensor.permute(0, 2, 3, 1) if _channels_come_last(space) else sensor) * 255
+    return sensor if sensor.shape[1:] == space.shape else sensor.reshape(-1, *space.shape)
 
 
 def _discrete(
@@ -82,20 +122,18 @@ def _discrete(
     }
 
 
-def _continuous(means: Tensor, space: Box, spread: float | Tensor) -> dict[str, Tensor]:
+def _continuous(means: Tensor, stds: Tensor | None, space: Space) -> dict[str, Tensor]:
     """Unity's actions run from -1 to 1, so a bounded action is scaled to that."""
-    is_bounded = (space.bounded_below & space.bounded_above & (space.low < space.high)).ravel()
-    low, high = (
-        torch.tensor(np.where(is_bounded, bound.ravel(), unit)).float()
-        for bound, unit in ((space.low, -1), (space.high, 1))
-    )
+    boxes = [leaf for leaf in leaves(space) if isinstance(leaf, Box)]
+    bounds = np.hstack([np.stack([box.low.ravel(), box.high.ravel()]) for box in boxes])
+    is_bounded = np.isfinite(bounds).all(axis=0) & (bounds[0] < bounds[1])
+    low, high = torch.tensor(np.where(is_bounded, bounds, [[-1.0], [1.0]])).float()
     centre, reach = (high + low) / 2, (high - low) / 2
 
     def scaled(actions: Tensor) -> Tensor:
         return ((actions - centre) / reach).clamp(-1, 1)
 
-    is_noisy = isinstance(spread, Tensor) or spread
-    drawn = means + spread * torch.randn_like(means) if is_noisy else means
+    drawn = means if stds is None else means + stds * torch.randn_like(means)
     return {
         "continuous_actions": scaled(drawn),
         "continuous_action_output_shape": torch.tensor([float(len(is_bounded))]),

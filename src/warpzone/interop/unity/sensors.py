@@ -84,7 +84,7 @@ class Sensors:
 
     Sensors other than cameras are joined, in order, into one float32 vector. A camera is uint8
     [channels, height, width]. Where that makes more than one array, they are a `Dict` of
-    "camera_0", "camera_1", ... and "vector".
+    "vector" and "camera_N", where N is the camera's place among all the sensors, from 0.
     """
 
     each: tuple[Sensor, ...]
@@ -103,9 +103,18 @@ class Sensors:
             for index, first in enumerate(infos[0].observations)
             if all(first.shape)
         )
-        if not 0 < sum(math.prod(sensor.shape) for sensor in each) <= MAX_NUMBERS:
+        if not _fit(each):
             raise ValueError(f"its sensors must hold 1 to {MAX_NUMBERS:,} numbers")
         return cls(each, sent)
+
+    @classmethod
+    def behind(cls, space: Space, shapes: Sequence[Sequence[int]]) -> Self | None:
+        """Those with these `shapes` that make `space`, if any do."""
+        keys = list(space) if isinstance(space, Dict) else ["camera_0"] * (space.dtype == np.uint8)
+        each = [Sensor(n, tuple(shape), f"camera_{n}" in keys) for n, shape in enumerate(shapes)]
+        sensors = cls(tuple(each), len(each))
+        is_possible = all(min(shape, default=0) > 0 for shape in shapes) and _fit(each)
+        return sensors if is_possible and sensors.space == space else None
 
     @property
     def shapes(self) -> list[list[int]]:
@@ -115,9 +124,8 @@ class Sensors:
     @cached_property
     def parts(self) -> dict[str, list[Sensor]]:
         """By its key, the sensors that make up each array of an observation."""
-        cameras = [sensor for sensor in self.each if sensor.is_camera]
+        parts = {f"camera_{n}": [sensor] for n, sensor in enumerate(self.each) if sensor.is_camera}
         others = [sensor for sensor in self.each if not sensor.is_camera]
-        parts = {f"camera_{number}": [camera] for number, camera in enumerate(cameras)}
         return parts | ({_VECTOR: others} if others else {})
 
     @cached_property
@@ -215,6 +223,10 @@ def _camera_space(shape: Shape) -> Box:
 
 def _vector_space(sensors: Sequence[Sensor]) -> Box:
     return Box(-np.inf, np.inf, (sum(math.prod(one.shape) for one in sensors),), np.float32)
+
+
+def _fit(sensors: Sequence[Sensor]) -> bool:
+    return 0 < sum(math.prod(sensor.shape) for sensor in sensors) <= MAX_NUMBERS
 
 
 def _check_counts(infos: Sequence[Any], sensors: int) -> None:
