@@ -46,4 +46,4 @@ def call_parser(parser: Callable[..., _Result], *arguments: Any, **keywords: Any
     except (OSError, MemoryError, ImportError):
         raise
     except Exception as error:
-        raise InputError(f"{type(error).__name__}: {error!s:.200}") from None
+        raise InputError(f"{type(error).__name__}: {error!s:.200}") from error

@@ -13,6 +13,8 @@ from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
 from warpzone.interop import minari_dataset
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
+from warpzone.mario.snapshot import Snapshot
+from warpzone.runs.yaml_files import read_config
 
 SAMPLES = Path(__file__).parents[1] / "released"
 PACKAGE = str(Path(warpzone.__file__).parent)
@@ -90,3 +92,11 @@ def test_movies(tmp_path):
     with zipfile.ZipFile(tmp_path / "zipped", "w") as archive:
         archive.write(tmp_path / "plain", "a.fm2")
     assert not hidden_bugs(lambda: read_movie(tmp_path / "zipped"))
+
+
+def test_snapshots():
+    assert not hidden_bugs(lambda: Snapshot.load(SAMPLES / "1/blank.snapshot"))
+
+
+def test_yaml():
+    assert not hidden_bugs(lambda: read_config(SAMPLES / "1/kart-run/config.yaml"))

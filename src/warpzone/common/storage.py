@@ -69,14 +69,14 @@ class Stored(BaseModel):
 
 
 @contextmanager
-def reading(path: Path, verdict: str = "is damaged") -> Iterator[None]:
+def reading(file: Path | str, verdict: str = "is damaged") -> Iterator[None]:
     """Blames the file for what checks refuse inside. Any other error is a bug, and stays one."""
     try:
         yield
     except Damaged:
         raise
     except InputError as error:
-        raise Damaged(f"{path} {verdict}: {error!s:.200}") from None
+        raise Damaged(f"{file} {verdict}: {error!s:.200}") from None
 
 
 class _Header(Stored):

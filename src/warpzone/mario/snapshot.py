@@ -1,12 +1,13 @@
 """A moment of a game, which users can save, load and start episodes from."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from warpzone.common.storage import Archive
-from warpzone.errors import UNREADABLE, InputError
+from warpzone.common.storage import Archive, Stored, reading
+from warpzone.errors import InputError
 from warpzone.jit.kernels import Record
 from warpzone.mario.rom import describe_revision
 from warpzone.nes.console import Machine, is_on_time
@@ -27,16 +28,25 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: str | Path) -> "Snapshot":
-        stored = _ARCHIVE.load(Path(path))
-        console = np.zeros(1, CONSOLE)[0]
-        try:
+        tree, console = _ARCHIVE.load(Path(path)), np.zeros(1, CONSOLE)[0]
+        with reading(f"the snapshot {path}"):
+            stored = _StoredSnapshot.parse(tree)
             for name in _FIELDS:
-                kind = CONSOLE[name]
-                values = stored["console"][name].reshape(kind.shape)
-                console[name] = values.astype(kind.base, casting="safe")
-            return cls(console, str(stored["rom_md5"]))
-        except UNREADABLE as error:
-            raise InputError(f"the snapshot {path} is damaged: {error!r:.200}") from None
+                kind, values = CONSOLE[name], stored.console.get(name)
+                size = math.prod(kind.shape)
+                if (
+                    values is None
+                    or values.size != size
+                    or not np.can_cast(values.dtype, kind.base)
+                ):
+                    raise InputError(f"its {name} is not {size:,} of {kind.base}")
+                console[name] = values.reshape(kind.shape)
+        return cls(console, stored.rom_md5)
+
+
+class _StoredSnapshot(Stored):
+    rom_md5: str
+    console: dict[str, np.ndarray]
 
 
 def console_of(given: Snapshot | str | Path, machine: Machine) -> Record:

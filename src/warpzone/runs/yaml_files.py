@@ -1,13 +1,14 @@
 """Settings as YAML, which may come from a stranger."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from warpzone.common.storage import check_version, replacing
-from warpzone.errors import UNREADABLE, InputError
+from warpzone.errors import InputError, call_parser
 
 FORMAT = 1
 """Of a run's config.yaml and metrics.jsonl, and a study's contents.yaml."""
@@ -41,19 +42,24 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def from_yaml(text: str | bytes, name: str) -> Any:
+    with _blaming(name):
+        loader = call_parser(yaml.SafeLoader, text)
+        root = call_parser(loader.get_single_node)
+    _check_tree(root, name)
+    with _blaming(name):
+        return root and call_parser(loader.construct_document, root)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
     try:
-        loader = yaml.SafeLoader(text)
-        root = loader.get_single_node()
-        _check_tree(root, name)
-        return root and loader.construct_document(root)
-    except InputError:
-        raise
-    except yaml.MarkedYAMLError as error:
-        cause = ", ".join(filter(None, (error.context, error.problem)))
-        where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        yield
+    except InputError as error:
+        cause, where = str(error), ""
+        if isinstance(marked := error.__cause__, yaml.MarkedYAMLError):
+            cause = ", ".join(filter(None, (marked.context, marked.problem)))
+            where = f" in line {marked.problem_mark.line + 1}" if marked.problem_mark else ""
         raise InputError(f"{name} is not valid YAML{where}: {cause:.200}") from None
-    except (yaml.YAMLError, *UNREADABLE) as error:
-        raise InputError(f"{name} is not valid YAML: {error!s:.200}") from None
 
 
 def _check_tree(root: yaml.Node | None, name: str) -> None:
