@@ -5,7 +5,7 @@ import sys
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Tuple
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 
 from tests.demos.samples import SPACES, assert_same, sampled_episode
 from warpzone.common.spaces import stack
@@ -137,6 +137,28 @@ def test_masks_allow_what_was_taken_and_everything_where_there_was_none(tmp_path
     saved(tmp_path, masked.finish(True, False, {}))
     masks = load_demonstrations(tmp_path).action_masks()
     assert masks.tolist() == [[1, 1, 1, 1, 1], [1, 1, 0, 0, 1], [1, 1, 1, 1, 1]]
+
+
+@pytest.mark.parametrize("space", [Discrete(2), MultiDiscrete([3, 2]), MultiBinary(2)])
+def test_a_discrete_observation_outside_its_space_is_refused(space):
+    recorder = Recorder(Environment("A-v0", {}, space, Discrete(1)), "person", 0, space.sample())
+    recorder.add(0, 0, np.full(space.shape, 2))
+    with pytest.raises(InputError, match="an observation outside"):
+        recorder.finish(True, False, {}).check()
+
+
+def test_actions_in_another_order_do_not_fit():
+    parts = [("a", Discrete(2)), ("b", Discrete(3))]
+    ours, other = (dataclasses.replace(COUNTER, action_space=Dict(p)) for p in (parts, parts[::-1]))
+    assert "in the order ['a', 'b'], not ['b', 'a']" in ours.difference_from(other)
+
+
+def test_episodes_are_added_all_or_none(tmp_path):
+    unreadable = dataclasses.replace(counting(1), rewards=np.array([np.inf]))
+    (earlier,) = saved(tmp_path, counting(1))
+    with pytest.raises(InputError):
+        EpisodeWriter(tmp_path, COUNTER).add_all([counting(2), unreadable])
+    assert list(tmp_path.iterdir()) == [earlier]
 
 
 def test_a_last_info_may_hold_anything(tmp_path):

@@ -56,6 +56,15 @@ def test_a_demonstration_replays():
     assert episode.replays_in(gym.make(episode.environment.id, **episode.environment.settings))
 
 
+def test_a_demonstration_has_its_nested_spaces_and_masks():
+    demos = load_demonstrations(SAMPLES.parent / "2/demonstration.safetensors")
+    observations, (throttle, gear), _ = demos.pairs()
+    assert observations["door"].tolist() == [2, 3]
+    assert observations["speed"].tolist() == [[0.5], [0.25]]
+    assert (throttle.tolist(), gear.tolist()) == ([[1], [-1]], [0, 2])
+    assert demos.action_masks().tolist() == [[True, True, False], [False, False, True]]
+
+
 def test_a_snapshot_has_its_memory():
     console = Snapshot.load(SAMPLES / "blank.snapshot").console
     assert console["ram"][:5].tolist() == [1, 2, 3, 4, 0] and console["pc"] == 0x8000

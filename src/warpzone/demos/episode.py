@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.spaces import Box, MultiBinary
+from gymnasium.spaces import Box, MultiBinary, MultiDiscrete
 from pydantic import NonNegativeInt
 
 from warpzone.common.spaces import (
@@ -116,7 +116,8 @@ class Episode:
         ):
             if len(frames.indices) != steps + 1:
                 raise InputError("it does not have an observation for each action and the end")
-            values = frames.distinct if isinstance(leaf, Box) else frames.observations(leaf)
+            is_by_place = isinstance(leaf, MultiDiscrete)  # only its bounds need whole observations
+            values = frames.observations(leaf) if is_by_place else frames.distinct
             _check_values("an observation", values, leaf)
         masks, shape = self.action_masks, (steps, sum(choice_sizes(space)))
         if masks is not None and (masks.shape != shape or masks.dtype != bool):
@@ -130,13 +131,17 @@ def choices_of(values: np.ndarray, space: Leaf) -> np.ndarray:
 
 
 def _check_values(what: str, values: np.ndarray, space: Leaf) -> None:
-    # Environments clip continuous values themselves, so those may be out of bounds.
     if isinstance(space, Box):
+        # Environments clip continuous values themselves, so those may be out of bounds.
         if not np.isfinite(values).all():
             raise InputError(f"it has {what} that is not finite")
-    elif ((choices := choices_of(values, space)) < 0).any() or (
-        choices >= choice_sizes(space)
-    ).any():
+        return
+    if isinstance(space, MultiBinary):
+        is_inside = (values == 0) | (values == 1)
+    else:
+        choices = choices_of(values, space)
+        is_inside = (choices >= 0) & (choices < choice_sizes(space))
+    if not is_inside.all():
         raise InputError(f"it has {what} outside {space}")
 
 
