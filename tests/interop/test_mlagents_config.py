@@ -1,3 +1,4 @@
+import copy
 import json
 
 import pytest
@@ -243,6 +244,27 @@ def test_cloning_alone_makes_as_many_passes_as_unity_would():
 def test_what_we_lack_or_cannot_read_is_named(behaviour, top, cause, written):
     with pytest.raises(InputError, match=rf"trainer\.yaml: .*{cause}"):
         load(written(behaviour, **top))
+
+
+def places(tree):
+    for key in list(tree) if isinstance(tree, dict) else range(len(tree)):
+        yield tree, key
+        if isinstance(tree[key], dict | list):
+            yield from places(tree[key])
+
+
+@pytest.mark.parametrize("name", ["game", "defaults_without_extrinsic"])
+def test_a_wrong_value_anywhere_is_taken_or_refused_in_one_line(name):
+    values, outcomes = copy.deepcopy(CASES[name]), set()
+    for tree, key in places(values):
+        right = tree[key]
+        for tree[key] in (None, True, -1, 1e400, 10**400, "x", "1e999", [], [[1]], {}, {1: None}):
+            try:
+                outcomes.add(type(translate(values)))
+            except InputError as error:
+                outcomes.add(type(error))
+        tree[key] = right
+    assert outcomes == {dict, InputError}
 
 
 def test_a_file_that_contains_itself_is_refused(tmp_path):

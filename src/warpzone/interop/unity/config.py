@@ -146,8 +146,8 @@ def _lacking(configuration: Configuration, behaviour: Behaviour) -> Iterator[str
     signals, starts = behaviour.reward_signals, configuration.checkpoint_settings
     if behaviour.network_settings.memory is not None:
         yield "network_settings.memory (a recurrent network)"
-    for user in filter(None, (behaviour, signals.gail)):
-        if (encoder := user.network_settings.vis_encode_type) not in _CONVOLUTIONS:
+    for user in (behaviour, signals.gail):
+        if user and (encoder := user.network_settings.vis_encode_type) not in _CONVOLUTIONS:
             yield f"vis_encode_type {encoder!r}"
     for signal in sorted(signals.model_fields_set - {"extrinsic", "gail"}):
         yield f"reward_signals.{signal}"

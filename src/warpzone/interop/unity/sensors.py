@@ -169,7 +169,7 @@ class Actuators:
         box = Box(-1, 1, (self.continuous,), np.float32)
         if not self.branches:
             return box
-        choices = MultiDiscrete(self.branches)
+        choices = MultiDiscrete(list(self.branches))
         return Dict(continuous=box, discrete=choices) if self.continuous else choices
 
     def masks(self, infos: Sequence[Any]) -> np.ndarray:
