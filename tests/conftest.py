@@ -1,10 +1,10 @@
-"""A skipped test is one whose outside files are absent. In CI they must all be there."""
-
-import os
+"""A skipped test is one whose outside files are absent. With --no-skips they must be there."""
 
 import pytest
 
 from tests.outside import rom_path
+
+collect_ignore = ["platforms"]  # which runs only when it is named
 
 
 def pytest_runtest_setup(item):
@@ -15,13 +15,14 @@ def pytest_runtest_setup(item):
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     skipped = reporter.stats.get("skipped") if reporter else None
-    if os.environ.get("CI") and skipped:
-        reporter.write_line(f"\nCI is set, so {len(skipped)} skipped tests fail the run", red=True)
+    if session.config.getoption("--no-skips") and skipped:
+        reporter.write_line(f"\nWith --no-skips, {len(skipped)} skips fail the run", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_addoption(parser):
     parser.addoption("--endurance", action="store_true", help="Run the long tests too.")
+    parser.addoption("--no-skips", action="store_true", help="Fail if any test is skipped.")
 
 
 def pytest_collection_modifyitems(config, items):

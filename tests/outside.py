@@ -1,5 +1,9 @@
-"""What tests need from outside the repository. Each helper skips, with the reason, without it."""
+"""What tests need from outside the repository. Each helper skips, with the reason, without it.
 
+docs/testing.md says where it all comes from.
+"""
+
+import os
 import shutil
 from pathlib import Path
 
@@ -9,7 +13,10 @@ from warpzone.errors import InputError
 from warpzone.mario.rom import find_rom, read_rom
 
 EUROPEAN_MD5 = "ba39dde63ab209b1bc751e0535e72b18"
-_DATA = Path(__file__).parents[2] / "shared" / "data"
+_DATA = Path(os.environ.get("WARPZONE_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+_DATA = _DATA.resolve()  # since tests change the current folder
+# Debian keeps FCEUX in a folder that is often not on the path.
+_PROGRAMS = os.environ.get("WARPZONE_TEST_PROGRAMS", f"{os.environ['PATH']}{os.pathsep}/usr/games")
 
 
 def shared_file(name):
@@ -30,8 +37,7 @@ def rom_path():
 
 
 def program(name):
-    # Debian keeps FCEUX in a folder that is often not on the path.
-    path = shutil.which(name) or shutil.which(name, path="/usr/games")
+    path = shutil.which(name, path=_PROGRAMS)
     if path is None:
         pytest.skip(f"{name} is not installed", allow_module_level=True)
     return path

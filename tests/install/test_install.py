@@ -1,8 +1,7 @@
 """warpzone as users install it: outside the checkout, from a wheel and from a git URL.
 
-By default, a new environment borrows from this one just the libraries that pyproject.toml asks for.
-With INSTALL_PYTHONS="python3.11 python3.13", each of those downloads them, and trains both games
-from both sources.
+A new environment borrows from this one just the libraries that pyproject.toml asks for.
+versions.py downloads them instead.
 """
 
 import importlib.metadata
@@ -11,19 +10,15 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.outside import rom_path, shared_file
+from tests.install.versions import PROJECT, ROOT
+from tests.outside import rom_path
 from warpzone.common.extras import EXTRAS
 
-ROOT = Path(__file__).parents[2]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-PYTHONS = os.environ.get("INSTALL_PYTHONS", "").split()
 BRIEFLY = "--steps", 4096, "--set", "num_envs=16"
 
 
@@ -47,17 +42,15 @@ def needed_for(requirements):
 
 
 class User:
-    """Someone with a new virtual environment. With PYTHONS, nothing is compiled yet either."""
+    """Someone with a new virtual environment."""
 
-    def __init__(self, python, home):
+    def __init__(self, home):
         self.home, self.python = home, home / "venv/bin/python"
         hidden = ("PYTHONPATH", "WARPZONE_ROM")
         environment = {name: value for name, value in os.environ.items() if name not in hidden}
-        cache = {"WARPZONE_CACHE": str(home / "cache")} if PYTHONS else {}
-        self.options = {"cwd": home, "env": environment | cache}
-        run(python, "-m", "venv", home / "venv", *([] if PYTHONS else ["--without-pip"]))
-        if not PYTHONS:
-            self.borrow(needed_for(["pip", *PROJECT["dependencies"]]))
+        self.options = {"cwd": home, "env": environment}
+        run(sys.executable, "-m", "venv", home / "venv", "--without-pip")
+        self.borrow(needed_for(["pip", *PROJECT["dependencies"]]))
 
     def borrow(self, names):
         (packages,) = self.home.glob("venv/lib/*/site-packages")
@@ -69,12 +62,8 @@ class User:
     def pip(self, *words):
         run(self.python, "-m", "pip", *words, **self.options)
 
-    def install(self, url, with_mario=False):
-        if with_mario and not PYTHONS:
-            self.borrow(["gym-super-mario-bros"])
-            self.pip("install", "--no-deps", f"warpzone @ {url}")
-        else:
-            self.pip("install", f"warpzone{'[mario]' * with_mario} @ {url}")
+    def install(self, url):
+        self.pip("install", f"warpzone @ {url}")
 
     def train(self, preset):
         command, out = self.home / "venv/bin/warpzone", self.home / "run"
@@ -106,37 +95,23 @@ def sources(tmp_path_factory):
     return wheel.as_uri(), repository.as_uri().replace("file://", "git+file://localhost")
 
 
-@pytest.fixture(params=PYTHONS or [sys.executable], ids=lambda python: Path(python).name)
-def user(request, tmp_path):
-    yield User(request.param, tmp_path)
-    shutil.rmtree(tmp_path / "venv")  # it can take several GB
-
-
-def test_installed_copies_train_and_name_missing_extras(user, sources):
+def test_installed_copies_train_and_name_missing_extras(sources, tmp_path):
     wheel, repository = sources
     rom_path()
+    user = User(tmp_path)
     user.install(wheel)
     user.train("kart")
 
     assert "pip install --no-deps gym-super-mario-bros" in user.refusal("train", "mario")
-    demo = shared_file("mlagents/test4.demo")
-    run(user.python, "-m", "warpzone", "demos", "import", demo, "--out", "demos", **user.options)
-    export = "demos", "export", "demos", "--out", "dataset"
+    export = "demos", "export", ROOT / "tests/released/1/kart-run/demos", "--out", "dataset"
     complaint, _, advice = user.refusal(*export).partition("; run: ")
     assert "[minari]" in complaint
     assert shlex.split(advice) == [str(user.python), "-m", "pip", "install", *EXTRAS["minari"]]
 
-    if PYTHONS:
-        run(*shlex.split(advice), **user.options)
-        run(user.python, "-m", "warpzone", *export, **user.options)
-        user.install(wheel, with_mario=True)
-        user.train("mario")
-
     user.pip("uninstall", "--yes", "warpzone")
-    user.install(repository, with_mario=True)
+    user.install(repository)
+    user.borrow(["gym-super-mario-bros"])
     user.train("mario")
-    if PYTHONS:
-        user.train("kart")
 
 
 def test_the_advice_names_what_the_extras_hold():

@@ -1,9 +1,8 @@
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 import pytest
 
+from tests.outside import shared_file
 from warpzone.kart.env import KartEnv
 from warpzone.kart.road import next_boxes, shape_at
 
@@ -80,7 +79,4 @@ def race():
 
 @pytest.fixture
 def real_tracks():
-    folder = Path(__file__).parents[2].parent / "shared" / "data" / "tracks"
-    if not folder.is_dir():
-        pytest.skip(f"the real circuits are not in {folder}")
-    return folder
+    return shared_file("tracks")

@@ -14,10 +14,10 @@ _ROM_NAMES = {"pal": "game (E).nes", "pal-fceux": "game.nes", "ntsc": "game.nes"
 _SCRIPT = """
 emu.speedmode("maximum")
 local ram, screens = io.open("ram.bin", "wb"), io.open("screens.bin", "wb")
-local wanted, zeroes = {%s}, {%s}
+local wanted, writes = %s, %s
 for frame = 0, %d do
   emu.frameadvance()  -- the first call plays no frame
-  if zeroes[frame] then memory.writebyte(zeroes[frame], 0) end
+  for address, value in pairs(writes[frame] or {}) do memory.writebyte(address, value) end
   ram:write(memory.readbyterange(0, 2048))
   if wanted[frame] then screens:write(gui.gdscreenshot(true):sub(12)) end
 end
@@ -25,16 +25,21 @@ ram:close() screens:close() os.exit()
 """
 
 
-def play_in_fceux(folder, movie, timing, screens_after=(), zeroes=()):
+def _lua(value):
+    if not isinstance(value, dict):
+        return str(value)
+    return "{" + ", ".join(f"[{key}] = {_lua(inner)}" for key, inner in value.items()) + "}"
+
+
+def play_in_fceux(folder, movie, timing, screens_after=(), writes=None):
     """RAM at power-on and after each frame, and the screen after each of some frames, in order.
 
-    `zeroes` has pairs of a frame and an address that is set to 0 after it.
+    `writes` has, by frame, the values that are written to RAM after it, by address.
     """
     rom = shutil.copy(rom_path(), folder / _ROM_NAMES[timing])
     write_movie(folder / "movie.fm2", movie)
-    wanted = ", ".join(f"[{frame}] = true" for frame in screens_after)
-    writes = ", ".join(f"[{frame}] = {address}" for frame, address in zeroes)
-    (folder / "script.lua").write_text(_SCRIPT % (wanted, writes, len(movie.buttons)))
+    tables = _lua(dict.fromkeys(screens_after, 1)), _lua(writes or {})
+    (folder / "script.lua").write_text(_SCRIPT % (*tables, len(movie.buttons)))
     command = [
         *(program("xvfb-run"), "-a", program("fceux"), "--sound", "0"),
         *("--pal", str(int(movie.pal)), "--playmov", folder / "movie.fm2"),

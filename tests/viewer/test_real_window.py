@@ -1,7 +1,6 @@
 """The `warpzone` command on a real X server, with real key events."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,11 +12,10 @@ import gymnasium as gym
 import pytest
 
 import warpzone
+from tests.outside import program
 from warpzone.demos.store import load_demonstrations
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
-)
+XVFB, XDOTOOL = program("Xvfb"), program("xdotool")
 PATIENCE_SECONDS = 120
 KEYS = "keydown w key a sleep 0.25 key Right sleep 0.25 key space key u sleep 0.25 keyup w"
 
@@ -34,7 +32,7 @@ def running(*command, **options):
 @pytest.fixture
 def desktop():
     """Environment variables that lead to a new X server."""
-    with running("Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-noreset") as server:
+    with running(XVFB, "-displayfd", "1", "-screen", "0", "1024x768x24", "-noreset") as server:
         display = f":{server.stdout.readline().strip()}"
         yield os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
 
@@ -49,7 +47,7 @@ def test_a_race_played_with_keys_is_recorded_replays_and_is_cloned(desktop, tmp_
         while not list(folder.glob("episode-*")):
             assert time.monotonic() < deadline and game.poll() is None
             # With no window manager, keys go to the window under the pointer, once it is there.
-            subprocess.run(["xdotool", *KEYS.split()], env=desktop, check=True)
+            subprocess.run([XDOTOOL, *KEYS.split()], env=desktop, check=True)
         game.send_signal(signal.SIGINT)
         assert "Saved as episode 1" in game.communicate(timeout=PATIENCE_SECONDS)[0]
         assert game.returncode == 0
