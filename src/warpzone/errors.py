@@ -17,6 +17,10 @@ class Damaged(InputError):
     """A file is not as warpzone wrote it."""
 
 
+class GameFailed(InputError):
+    """A game in another process crashed, hung or sent nonsense. What was learned is still sound."""
+
+
 class Stopped(KeyboardInterrupt):
     """Ctrl-C or SIGTERM ended a run early. It was saved first, in the folder that this names."""
 

@@ -14,3 +14,8 @@ def write_build(folder, game, *options):
     build.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {shlex.join(command)} "$@"\n')
     build.chmod(0o755)
     return build
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    print(write_build(*sys.argv[1:]))

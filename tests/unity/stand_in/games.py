@@ -97,6 +97,6 @@ GAMES = {
     "camera": lambda count, seed: Scene([Spotter], count or 16, seed),
     "slide": lambda count, seed: Scene([Puck], count or 32, seed),
     "everything": lambda count, seed: Scene([Everything], count or 3, seed, periods=(1, 2)),
-    "two": lambda count, seed: Scene([Walker, Puck], count or 4, seed, periods=(1, 2, 3)),
+    "two": lambda count, seed: Scene([Walker, Puck], count or 8, seed, periods=(1, 2, 3)),
     "solo": lambda count, seed: Scene([Stayer], 1, seed, periods=(3,)),
 }

@@ -25,7 +25,6 @@ EXCHANGE = "/communicator_objects.UnityToExternalProto/Exchange"
 ENGINE = uuid.UUID("e951342c-4f7e-11ea-b238-784f4387d1f7")
 PARAMETERS = uuid.UUID("534c891e-810f-11ea-a9d0-822485860400")
 STATISTICS = uuid.UUID("a1d8f7b7-cec8-50f9-b78b-d3e165a78520")
-FAULTS = ("crash", "hang", "quit", "garbage", "nan", "shape", "statistic", "twins")
 
 
 def make_scene(game, count, seed):
@@ -51,7 +50,7 @@ class Player:
         print(json.dumps(facts), file=self.log_file)
 
     def exchange(self, request):
-        sent = request if isinstance(request, bytes) else request.SerializeToString()
+        sent = request.SerializeToString()
         began = time.perf_counter()
         answer = Message.FromString(self.call(sent))
         now = time.perf_counter()
@@ -62,11 +61,11 @@ class Player:
 
     def play(self):
         self.log(process=os.getpid(), arguments=sys.argv[1:])
-        self.misbehave(Message())
+        self.misbehave()
         request = Message(header={"status": 200})
         greeting = request.output.greeting
         greeting.name, greeting.package_version = "AcademySingleton", "3.0.0"
-        greeting.protocol_version = self.options.protocol
+        greeting.protocol_version = "1.5.0"
         for field in greeting.capabilities.DESCRIPTOR.fields:
             setattr(greeting.capabilities, field.name, field.name != "analytics")
         welcome = self.exchange(request).welcome
@@ -76,7 +75,8 @@ class Player:
         while True:
             if records := self.scene.records():
                 self.exchanges += 1
-                self.obey(self.exchange(self.misbehave(self.report(records))).step, records)
+                self.misbehave()
+                self.obey(self.exchange(self.report(records)).step, records)
             else:
                 self.scene.step({})
 
@@ -142,27 +142,13 @@ class Player:
         ranges = list(zip(numbers[::2], numbers[1::2], strict=True))
         return lambda: rng.uniform(*rng.choice(ranges))
 
-    def misbehave(self, request):
+    def misbehave(self):
         fault = self.options.fault if self.exchanges == self.options.after else None
         if fault == "crash":
             os._exit(3)
         if fault == "hang":
+            self.log(hanging=True)
             time.sleep(600)
-        if fault == "quit":
-            return Message(header={"status": 400})
-        if fault == "garbage":
-            return b"\xff" * 9
-        if fault:
-            infos = request.output.step.behaviours[0].agents.values
-            if fault == "nan":
-                infos[-1].reward = float("nan")
-            elif fault == "shape":
-                infos[-1].observations[0].floats.values.append(0)
-            elif fault == "twins":
-                infos.add().CopyFrom(infos[-1])
-            else:
-                request.output.step.side_channels = STATISTICS.bytes_le + b"\xff" * 4
-        return request
 
 
 def read(stream, layout):
@@ -177,8 +163,7 @@ def main():
     parser.add_argument("-nographics", action="store_true")
     parser.add_argument("-batchmode", action="store_true")
     parser.add_argument("--agents", type=int)
-    parser.add_argument("--protocol", default="1.5.0")
-    parser.add_argument("--fault", choices=FAULTS)
+    parser.add_argument("--fault", choices=("crash", "hang"))
     parser.add_argument("--after", type=int, default=0, help="exchanges before the fault")
     parser.add_argument("--record", help="a file for the messages that it sends")
     parser.add_argument("--clock", help="a file for the times of its exchanges")

@@ -6,6 +6,7 @@ from warpzone.common.extras import needs_extra
 
 with needs_extra("mlagents"):
     from google.protobuf import descriptor_pb2, message_factory
+    from google.protobuf.message import DecodeError as DecodeError
 
 SERVICE, METHOD = "communicator_objects.UnityToExternalProto", "Exchange"
 GO_ON, CLOSE = 200, 400

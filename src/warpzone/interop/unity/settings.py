@@ -6,7 +6,6 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from warpzone.settings import Settings
 
-MAX_PLAYERS = 64
 Number = Annotated[float, Field(ge=-3.4e38, le=3.4e38)]
 """One that fits Unity's 32 bits."""
 Side = Annotated[int, Field(ge=1, le=8192)]
@@ -41,7 +40,8 @@ def _kind(value: Any) -> str:
     return "sampler" if isinstance(value, dict | Sampler) else "constant"
 
 
-_Constant, _Sampler = Annotated[Number, Tag("constant")], Annotated[Sampler, Tag("sampler")]
+_Constant = Annotated[Number, Tag("constant")]
+_Sampler = Annotated[Sampler, Tag("sampler")]
 
 
 class Criteria(Settings):
@@ -82,17 +82,17 @@ class UnitySettings(Settings):
     )
     """ML-Agents' environment parameters: each a number, a sampler, or a list of lessons."""
 
-    players: int = Field(default=1, ge=1, le=MAX_PLAYERS)
+    players: int = Field(default=1, ge=1, le=64)
     """How many copies of a build run at once. ML-Agents calls it num_envs."""
     areas: int = Field(default=1, ge=1, le=4096)
     """In each copy, for a scene with a TrainingAreaReplicator."""
     arguments: list[str] = Field(default=[])
     """What the build must be started with. Arguments can make a Unity player overwrite files and
     load libraries, so these are only compared with those that the user gives after its path."""
-    port: int | None = Field(default=None, ge=1024, le=65_535 - MAX_PLAYERS)
-    """The first player's, on loopback. By default 5004 for the Editor, and free ones for builds."""
+    port: int = Field(default=5004, ge=1024, le=65_535)
+    """That the Editor dials, on loopback. Builds are given free ones."""
     timeout: float = Field(default=60, gt=0, le=86_400)
-    """Seconds that a build may take to connect, or to answer."""
+    """Seconds that a game may take to connect, or to answer."""
 
     no_graphics: bool = False
     width: Side = 84
