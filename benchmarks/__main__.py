@@ -17,6 +17,7 @@ import start_up
 import table
 import throughput
 import torch
+import unity
 
 from warpzone.learners.machine import has_bfloat16
 from warpzone.mario.rom import find_rom
@@ -30,6 +31,7 @@ def all_rows(options: argparse.Namespace) -> tuple[Rows, list[str]]:
         name: partial(throughput.run, race, options.rounds, options.python_313)
         for name, race in throughput.RACES.items()
     }
+    rows["unity"] = partial(unity.speed, options.rounds)
     rows["help"] = partial(start_up.help_line, options.rounds)
     for preset in ("mario", "kart"):
         rows[f"warm-start-{preset}"] = partial(start_up.warm_start, preset, options.rounds)

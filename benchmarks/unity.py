@@ -12,7 +12,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import yaml
 from peers import ENVIRONMENT, MLAGENTS, mlagents_folder
+from scipy import stats
 from table import Line, spread
 
 sys.path.insert(0, str(ROOT := Path(__file__).parents[1]))
@@ -27,7 +30,8 @@ GAMES = {
 }
 _WARPZONE = [sys.executable, "-m", "warpzone"]
 _EPISODES, _UNSEEN_SEED = 200, 1_000_000
-_BUFFER, _TIMED_BUFFERS = 10_240, 4
+_TIMED_UPDATES, _TIMED_STEPS = 3, 38_400
+"""Unity's trainer overfills its buffer of 10,240, so it needs this many steps for the third."""
 
 
 def train_theirs(config: Path, build: Path, seed: int) -> Path:
@@ -96,30 +100,28 @@ def speed(rounds: int) -> Line:
 
 
 def _timed(trainer: str, seed: int) -> tuple[float, float]:
-    # From the middle of one buffer to the middle of another, which spans whole updates.
-    first = 3 * _BUFFER // 2
-    last = first + _TIMED_BUFFERS * _BUFFER
+    """Decisions a second, and the share of the time that the player spent between its calls."""
     with tempfile.TemporaryDirectory() as scratch:
         clock, config = Path(scratch, "clock.json"), Path(scratch, "kart.yaml")
         build = _prepare(Path(scratch, "game"), "kart", "--clock", clock)
-        text = (CONFIGS / "kart.yaml").read_text()
-        config.write_text(text.replace("max_steps: 204800", f"max_steps: {last + _BUFFER // 2}"))
+        values = yaml.safe_load((CONFIGS / "kart.yaml").read_text())
+        values["behaviors"]["Kart"]["max_steps"] = _TIMED_STEPS
+        config.write_text(yaml.safe_dump(values))
         TRAINERS[trainer](config, build, seed)
-        timed = [row for row in json.loads(clock.read_text()) if first <= row[1] <= last]
-    seconds, decisions = (timed[-1][column] - timed[0][column] for column in (0, 1))
-    return decisions / seconds, 1 - sum(waited for *_, waited in timed[1:]) / seconds
+        rows = np.array(json.loads(clock.read_text()))
+    times, decisions, waits = rows[(rows[:, 1] > 1000) & (rows[:, 1] < _TIMED_STEPS)].T
+    first, *_, last = sorted(np.argsort(waits)[-_TIMED_UPDATES:])  # the longest waits
+    seconds = times[last] - times[first]
+    waited = waits[first + 1 : last + 1].sum()
+    return (decisions[last] - decisions[first]) / seconds, 1 - waited / seconds
 
 
 def _interval(values: list[float]) -> str:
-    from scipy import stats
-
     low, high = stats.ttest_1samp(values, 0).confidence_interval()
     return f"{statistics.mean(values):.3g} ± {(high - low) / 2:.2g}"
 
 
 def main() -> None:
-    from scipy import stats
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", help=", ".join(GAMES))
     parser.add_argument("--seeds", type=int, default=3)
