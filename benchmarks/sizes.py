@@ -94,9 +94,9 @@ def _checkpoint(steps: int, folder: Path) -> Work:
 
 def _demonstrations(episodes: int, folder: Path) -> Work:
     from warpzone.demos.store import load_demonstrations
-    from warpzone.evaluation.demonstrate import make_demonstrations
+    from warpzone.evaluation.demonstrate import demonstrate, load_demonstrator
 
-    make_demonstrations("kart-scripted", folder, episodes)
+    demonstrate(load_demonstrator("kart-scripted"), folder, episodes)
     return lambda: load_demonstrations(folder).pairs()
 
 

@@ -105,13 +105,13 @@ def gail(turns: Turns) -> None:
 
 def bc(turns: Turns) -> None:
     from warpzone.demos.store import load_demonstrations
-    from warpzone.evaluation.demonstrate import make_demonstrations
+    from warpzone.evaluation.demonstrate import demonstrate, load_demonstrator
 
     settings = {"epochs": 100_000, "held_out": 0, "batch_size": common.KART_PPO["batch_size"]}
     recipe = ppo(KART, common.KART_PPO, network=KART_NETWORK, bc=settings)
     epochs, turn_epochs = itertools.count(1), 16
     with tempfile.TemporaryDirectory() as folder:
-        make_demonstrations(out=Path(folder), seed=0, **SCRIPTED)
+        demonstrate(load_demonstrator(SCRIPTED["agent"]), Path(folder), SCRIPTED["episodes"])
         samples = len(load_demonstrations(Path(folder)).pairs()[0])
 
         def on_report(_: object) -> None:

@@ -4,26 +4,61 @@ Importing the package registers its Gymnasium ids, and loads no large library.
 """
 
 import importlib
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
 from warpzone.envs.registration import register_with_gymnasium
 from warpzone.jit.threads import set_thread_defaults
 
+if TYPE_CHECKING:
+    from warpzone.envs.game import Game, Measure
+    from warpzone.envs.scene import Scene
+    from warpzone.evaluation.evaluate import evaluate
+    from warpzone.interop.export import export
+    from warpzone.learners.loading import load
+    from warpzone.mario.solve import solve
+    from warpzone.training.reports import Report
+    from warpzone.training.resume import resume
+    from warpzone.training.train import train
+
+__all__ = [
+    "Game",
+    "Measure",
+    "Report",
+    "Scene",
+    "evaluate",
+    "export",
+    "load",
+    "resume",
+    "solve",
+    "train",
+]
+_MODULES = {
+    "Game": "envs.game",
+    "Measure": "envs.game",
+    "Report": "training.reports",
+    "Scene": "envs.scene",
+    "evaluate": "evaluation.evaluate",
+    "export": "interop.export",
+    "load": "learners.loading",
+    "resume": "training.resume",
+    "solve": "mario.solve",
+    "train": "training.train",
+}
+
 set_thread_defaults()
 register_with_gymnasium()
-
-_FUNCTIONS = {
-    "train": ("training.train", "train"),
-    "resume": ("training.train", "resume"),
-    "evaluate": ("evaluation.evaluate", "evaluate"),
-    "export": ("interop.export", "export"),
-    "solve": ("mario.solve", "solve"),
-    "load": ("learners.loading", "load_agent"),
-}
+# pygame greets standard output when imported, which would spoil `--json`.
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _FUNCTIONS:
+    if name in ("kart", "mario"):
+        return importlib.import_module(f"warpzone.{name}")
+    if name not in _MODULES:
         raise AttributeError(f"module 'warpzone' has no attribute {name!r}")
-    module, function = _FUNCTIONS[name]
-    return getattr(importlib.import_module(f"warpzone.{module}"), function)
+    return getattr(importlib.import_module(f"warpzone.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

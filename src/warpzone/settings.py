@@ -1,22 +1,18 @@
 """The base of every group of settings: declared once, frozen, and strict about unknown keys."""
 
 import difflib
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     ValidationError,
-    ValidationInfo,
-    field_validator,
     model_validator,
 )
 
+from warpzone.common.other_names import OTHER_NAMES
 from warpzone.errors import InputError
-
-_SCIENTIFIC = re.compile(r"\d+(\.\d*)?[eE]\+?\d+")
 
 
 class Settings(BaseModel):
@@ -29,20 +25,8 @@ class Settings(BaseModel):
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
             if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                known = ", ".join(cls.model_fields)
-                hint = f"did you mean {close[0]!r}?" if close else f"known: {known}"
-                raise ValueError(f"unknown setting {key!r}; {hint}")
+                raise ValueError(unknown_setting(key, cls.model_fields))
         return values
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _read_large_counts(cls, value: Any, info: ValidationInfo) -> Any:
-        """YAML leaves 1e6 as text, which pydantic takes for a float but not for an integer."""
-        if isinstance(value, str) and _SCIENTIFIC.fullmatch(value):
-            kind = cls.model_fields[str(info.field_name)].annotation
-            return float(value) if kind in (int, int | None) else value
-        return value
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -56,3 +40,21 @@ class Settings(BaseModel):
                 reason += f", not {problem['input']!r:.60}"
             where = ".".join(map(str, problem["loc"]))
             raise InputError(f"{where}: {reason}" if where else reason) from None
+
+
+def unknown_setting(key: object, known: Collection[str], otherwise: str = "") -> str:
+    """The message for it, with the best hint that there is."""
+    libraries = {library: names[key] for library, names in OTHER_NAMES.items() if key in names}
+    if libraries:
+        ours = " or ".join(dict.fromkeys(libraries.values()))
+        hint = f"it is the name in {' and '.join(libraries)} for our {ours}"
+    elif close := difflib.get_close_matches(str(key), known, n=1):
+        hint = f"did you mean {close[0]!r}?"
+    else:
+        hint = otherwise or f"known: {', '.join(known)}"
+    return f"unknown setting {key!r}; {hint}"
+
+
+def reasons(*rules: tuple[bool, str, str]) -> dict[str, str]:
+    """From whether a rule holds, the names that it is about, and its reason: a reason by name."""
+    return {name: why for holds, names, why in reversed(rules) if holds for name in names.split()}

@@ -15,7 +15,7 @@ from tests.outside import shared_file
 from warpzone.common.spaces import stack
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
-from warpzone.evaluation.demonstrate import make_demonstrations
+from tests.recordings import make_demonstrations
 from warpzone.interop import hdf5_check, minari_dataset
 from warpzone.learners.loading import load_agent
 

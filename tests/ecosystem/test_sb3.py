@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 
 import warpzone
 from tests.command import needs_rom
-from warpzone.envs.games import KART, MARIO
+from tests.recordings import KART, MARIO
 from warpzone.errors import InputError
 from warpzone.sb3 import SB3VecEnv
 

@@ -7,7 +7,7 @@ from gymnasium import wrappers
 from gymnasium.wrappers import vector
 
 from tests.command import needs_rom
-from warpzone.envs.games import KART, MARIO
+from tests.recordings import KART, MARIO
 from warpzone.wrappers import NextStepReset
 
 SHORT = {KART: {"track": "meadow", "race_seconds": 2}, MARIO: {"patience": 3}}

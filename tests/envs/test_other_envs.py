@@ -48,7 +48,7 @@ def test_an_atari_game_trains_and_its_agent_sees_the_same_frames(preset, change,
 
 
 def test_atari_ids_are_found_in_a_fresh_process():
-    code = "from warpzone.envs.making import is_registered as f; assert f('PongNoFrameskip-v4')"
+    code = "from warpzone.envs.registered import is_registered as f; assert f('PongNoFrameskip-v4')"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -97,7 +97,6 @@ def test_other_observations_can_be_flattened(tmp_path):
 @pytest.mark.parametrize(
     ("preset", "env", "cause"),
     [
-        ("vector-ppo", "Blackjack-v1", "not Tuple(Discrete(32), Discrete(11), Discrete(2))"),
         ("vector-dqn", "Pendulum-v1", "DQN needs Discrete actions, not Box"),
         ("pixels-ppo", "CartPole-v1", "use the preset vector-ppo"),
         ("vector-ppo", "ALE/Nothing-v5", "no Gymnasium environment is registered"),
@@ -112,9 +111,9 @@ def test_what_does_not_fit_is_named(preset, env, cause, tmp_path):
 
 def test_other_actions_are_refused_by_name(register, tmp_path):
     class Switches(Flicker):
-        action_space = gym.spaces.MultiBinary(3)
+        action_space = gym.spaces.Text(3)
 
-    with pytest.raises(InputError, match=r"not MultiBinary\(3\)"):
+    with pytest.raises(InputError, match=r"not Text\("):
         package.train("pixels-ppo", env=register(Switches), out=tmp_path)
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from warpzone.errors import InputError
-from warpzone.evaluation.demonstrate import make_demonstrations, summarise
+from warpzone.evaluation.demonstrate import summarise
+from tests.recordings import make_demonstrations
 from warpzone.kart.scripted import ScriptedDriver
 
 MEADOW = {"track": "meadow"}

@@ -32,7 +32,7 @@ from warpzone.mario.rom import read_rom
 from warpzone.report.page import lay_out
 from warpzone.report.variants import read_subject
 from warpzone.studies.plan import find_study, plan_jobs, read_study
-from warpzone.training.preset_files import configured, read_recipe
+from warpzone.training.preset_files import read_preset
 
 SAMPLES = Path(__file__).parents[1] / "released"
 SMALL = {"hidden": [16], "validation": None}
@@ -104,7 +104,7 @@ def test_configurations(run, fuzz, good):
 
 def test_unitys_configurations(fuzz, good):
     shutil.copy(shared_file("mlagents/Crawler.yaml"), good / "unity")
-    fuzz({"unity": [harm_bytes, harm_yaml]}, lambda f: configured("", read_recipe(f / "unity")), 30)
+    fuzz({"unity": [harm_bytes, harm_yaml]}, lambda f: read_preset(f / "unity").configured(), 30)
 
 
 def test_studies(fuzz, good):

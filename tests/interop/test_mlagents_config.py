@@ -13,7 +13,7 @@ from warpzone.interop.unity.config import translate
 from warpzone.interop.unity.schema import Configuration
 from warpzone.learners.settings import Ramp, constant
 from warpzone.training.config import Config
-from warpzone.training.preset_files import read_recipe
+from warpzone.training.preset_files import read_preset
 
 UNITYS = json.loads(READINGS.read_text())
 DEMO = {"demo_path": "a.demo"}
@@ -25,7 +25,7 @@ def example(name):
 
 
 def load(file, **options):
-    return Config.parse(read_recipe(file, **options) | {"env_id": "unity/Game"})
+    return Config.parse(read_preset(file, **options).values | {"env_id": "unity/Game"})
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from tests.command import warpzone
 from tests.mario.fceux import play_in_fceux
 from tests.mario.playing import _EVERY_ACTION, Player, machine, make, movie
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs.games import MARIO
+from tests.recordings import MARIO
 from warpzone.errors import InputError
-from warpzone.evaluation.demonstrate import make_demonstrations
+from tests.recordings import make_demonstrations
 from warpzone.mario import ram
 from warpzone.mario.movies.exporting import episode_to_movie, play_into_movie
 from warpzone.mario.movies.fm2 import read_movie

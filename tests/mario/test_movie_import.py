@@ -10,13 +10,13 @@ from tests.command import warpzone
 from tests.mario.playing import MOVIE, RUN, make, movie
 from tests.outside import EUROPEAN_MD5, shared_file
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs.games import MARIO
+from tests.recordings import MARIO
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.movies.exporting import play_into_movie
 from warpzone.mario.movies.fm2 import POWER_CYCLE, SOFT_RESET, Movie, write_movie
 from warpzone.mario.movies.importing import movie_to_episodes
 from warpzone.nes.buttons import Button
-from warpzone.training.preset_files import read_recipe
+from warpzone.training.preset_files import read_preset
 
 pytestmark = pytest.mark.needs_rom
 
@@ -43,7 +43,7 @@ def test_the_32_level_movie_is_32_cleared_levels(tmp_path):
     assert json.loads(warpzone("demos", "info", tmp_path, "--json").out)["won"] == 32
     assert "right+left+B (194)" in result.err and "within a frame skip" in result.err
 
-    settings = read_recipe("mario")["env"]
+    settings = read_preset("mario").values["env"]
     env = make(**settings)
     load_demonstrations(tmp_path).check_fits(
         env.observation_space, env.action_space, MARIO, settings

@@ -14,7 +14,7 @@ from warpzone.errors import InputError
 from warpzone.evaluation.episodes import EVALUATION, TRAINING, VALIDATION, stream_seed
 from warpzone.evaluation.intervals import mean_interval, share_interval
 from warpzone.training.config import Config
-from warpzone.training.preset_files import preset_files, read_recipe
+from warpzone.training.preset_files import preset_files, read_preset
 
 TINY_KART = ["--steps", 256, "--track", "meadow", "--set", "num_envs=8"]
 SMALL = ["kart", "--track", "meadow", "--set"]
@@ -36,7 +36,7 @@ def test_importing_loads_neither_torch_nor_numba():
 
 def test_a_run_folder_is_complete(kart_run):
     config = yaml.safe_load((kart_run / "config.yaml").read_text())
-    assert (config["format"], config["seed"], config["ppo"]["gamma"]) == (1, 0, 0.9)
+    assert (config["format"], config["seed"], config["ppo"]["gamma"]) == (2, 0, 0.9)
     assert config["env"]["laps"] == 1
     assert "torch" in config["versions"]
     last = json.loads((kart_run / "metrics.jsonl").read_text().splitlines()[-1])
@@ -77,11 +77,10 @@ def test_an_existing_run_is_never_overwritten(kart_run, tmp_path, monkeypatch):
         (["mario", "--track", "meadow"], "--track is for warpzone/Kart-v0"),
         (["mario", "--steps", 1, "--minutes", 1], "not both"),
         (["kart", "--track", "nowhere"], "nowhere"),
-        (["kart", "--env", "os:Nothing-v0"], "no Gymnasium environment"),
-        (["kart", "--env", "FrozenLake-v1"], "observations must be a Box"),
+        (["kart", "--env", "os:Nothing-v0"], "os has no 'Nothing-v0'"),
         (["kart", "--env", "CartPole-v1", "--set", "env.wheels=3"], "wheels"),
         (["kart", "--env", "GymV26Environment-v0"], "no Gymnasium environment"),
-        (["kart", "--env", "CartPole-v1", "--set", "env.wrappers=[]"], "wrappers is not a setting"),
+        (["kart", "--env", "CartPole-v1", "--set", "env.wrappers=[]"], "argument 'wrappers'"),
         ([*SMALL, "hidden=[8192,8192,8192,8192]"], "limit of 200,000,000 weights"),
         ([*SMALL, "rollout_steps=1e9"], "a rollout of 1,000,000,000 steps needs"),
         (
@@ -116,12 +115,12 @@ def test_bad_input_gets_one_line_and_no_folder(words, cause, tmp_path):
 def test_a_printed_preset_reads_back_the_same(name, tmp_path):
     assert name in warpzone("presets").out
     (tmp_path / "mine.yaml").write_text(warpzone("presets", name).out)
-    assert Config.parse(read_recipe(tmp_path / "mine.yaml")) == Config.parse(read_recipe(name))
+    assert Config.parse(read_preset(tmp_path / "mine.yaml").values) == Config.parse(read_preset(name).values)
 
 
 def test_a_file_can_extend_a_preset(tmp_path):
     (tmp_path / "mine.yaml").write_text("extends: kart\nsteps: 5\nppo: {network: {hidden: [9]}}")
-    mine = Config.parse(read_recipe(tmp_path / "mine.yaml"))
+    mine = Config.parse(read_preset(tmp_path / "mine.yaml").values)
     assert (mine.steps, mine.minutes, mine.ppo.network.hidden) == (5, None, [9])
     assert mine.ppo.network.activation == "swish"
     (tmp_path / "mine.yaml").write_text("extends: mine.yaml")
@@ -150,12 +149,12 @@ def test_a_file_as_an_editor_saves_it(tmp_path):
     text = "# Mine\r\n\r\nextends: kart\r\nsteps: 1e6\r\nppo: {optimiser: {rate: 1e-3}}\r\n"
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
-        mine = Config.parse(read_recipe(tmp_path / "mine.yaml"))
+        mine = Config.parse(read_preset(tmp_path / "mine.yaml").values)
         assert (mine.steps, mine.ppo.optimiser.rate.end) == (1_000_000, 0.001)
 
 
 def test_the_classic_presets_are_the_papers():
-    mario = Config.parse(read_recipe("mario-ddqn-classic"))
+    mario = Config.parse(read_preset("mario-ddqn-classic").values)
     dqn = mario.dqn
     assert dqn.network.convolutions == [(32, 8, 4), (64, 4, 2), (128, 3, 1)]
     assert (dqn.network.hidden, dqn.optimiser.kind, dqn.gamma) == ([512], "rmsprop", 0.9)
@@ -163,7 +162,7 @@ def test_the_classic_presets_are_the_papers():
     assert (dqn.epsilon.start, dqn.epsilon.end, dqn.playing_epsilon) == (1, 0.01, 0.01)
     assert (mario.steps, mario.validation.every_steps, dqn.clip_rewards) == (5e6, 50_000, True)
 
-    kart = Config.parse(read_recipe("kart-imitation-classic"))
+    kart = Config.parse(read_preset("kart-imitation-classic").values)
     ppo = kart.ppo
     assert (ppo.rollout_steps, ppo.rollout_steps * kart.num_envs, ppo.batch_size) == (
         64,
@@ -190,7 +189,7 @@ def test_starting_from_an_agent(kart_run, tmp_path):
     obs = package.load(kart_run).make_env(4).reset(seed=0)[0]
     assert (package.load(tmp_path / "a").value(obs) == package.load(kart_run).value(obs)).all()
     refused = warpzone("train", "kart", "--out", tmp_path / "b", *start, "--set", "hidden=[7]")
-    assert "another learner or network" in refused.err
+    assert "ppo.network.hidden=[128, 128], not [7]" in refused.err
 
 
 def test_predict_takes_one_observation_or_a_batch(kart_run):

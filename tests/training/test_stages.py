@@ -12,7 +12,7 @@ from tests.command import needs_rom
 from tests.training.test_resume import after_reports, outcome
 from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
-from warpzone.training.preset_files import read_recipe
+from warpzone.training.preset_files import read_preset
 
 SCHOOL = {
     "extends": "vector-ppo",
@@ -73,7 +73,7 @@ def test_bad_stages_are_refused_before_a_folder_is_made(stages, cause, tmp_path)
 
 @needs_rom
 def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
-    changes = {"num_envs": 4, "stages": with_few_games(read_recipe("mario-all")["stages"])}
+    changes = {"num_envs": 4, "stages": with_few_games(read_preset("mario-all").values["stages"])}
     run = warpzone.train("mario-all", levels="4-4", steps=2000, out=tmp_path, set=changes)
     stages = tmp_path / "stages"
     teacher, joined, agent = map(

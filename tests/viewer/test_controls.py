@@ -1,9 +1,10 @@
 import pygame as pg
 import pytest
 
-from warpzone.envs.controls import EVERY_MARIO_ACTION, kart_controls, mario_controls
+from warpzone.kart.controls import CONTROLS
+from warpzone.mario.controls import controls_for
 from warpzone.envs.inputs import Inputs, keys
-from warpzone.mario.actions import ACTION_SETS, action_buttons
+from warpzone.mario.actions import ACTION_SETS, EVERY_ACTION, action_buttons
 
 
 def down(key):
@@ -23,7 +24,7 @@ def kart_actions(*events_by_decision):
     for events in events_by_decision:
         for event in events:
             inputs.handle(event)
-        actions.append(kart_controls().action_for(inputs.take()).tolist())
+        actions.append(CONTROLS.action_for(inputs.take()).tolist())
     return actions
 
 
@@ -61,8 +62,8 @@ def test_a_gamepad_drives_and_its_stick_has_a_dead_zone():
 @pytest.mark.parametrize(
     ("actions", "held", "expected"),
     [
-        (EVERY_MARIO_ACTION, [pg.K_LEFT, pg.K_DOWN, pg.K_x, pg.K_z], "left+down+A+B"),
-        (EVERY_MARIO_ACTION, [pg.K_LEFT, pg.K_RIGHT, pg.K_SPACE], "A"),
+        (EVERY_ACTION, [pg.K_LEFT, pg.K_DOWN, pg.K_x, pg.K_z], "left+down+A+B"),
+        (EVERY_ACTION, [pg.K_LEFT, pg.K_RIGHT, pg.K_SPACE], "A"),
         (ACTION_SETS["simple"], [pg.K_d, pg.K_x, pg.K_z], "right+A+B"),
         (ACTION_SETS["simple"], [pg.K_LEFT, pg.K_x], "A"),
         (ACTION_SETS["simple"], [pg.K_LEFT, pg.K_z], "left"),
@@ -71,4 +72,4 @@ def test_a_gamepad_drives_and_its_stick_has_a_dead_zone():
     ],
 )
 def test_mario_gets_the_nearest_action_of_his_set(actions, held, expected):
-    assert actions[mario_controls(action_buttons(actions)).action_for(keys(*held))] == expected
+    assert actions[controls_for(action_buttons(actions)).action_for(keys(*held))] == expected

@@ -10,11 +10,13 @@ import pytest
 
 from warpzone.demos.episode import Episode
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs.games import KART, MARIO
+from tests.recordings import KART, MARIO, make_demonstrations
+from warpzone.envs.registry import game_of
 from warpzone.errors import InputError
 from warpzone.learners.loading import load_agent
+from warpzone.mario.actions import ACTION_SETS
 from warpzone.mario.scene import MarioScene
-from warpzone.training.preset_files import read_recipe
+from warpzone.training.preset_files import read_preset
 from warpzone.viewer.pacer import Pacer
 from warpzone.viewer.play import play, settings_that_fit
 
@@ -36,7 +38,7 @@ def sit(monkeypatch):
             return frame % draw_every == 0
 
         monkeypatch.setattr(Pacer, "wait_for_frame", wait_for_frame)
-        play(env_id, settings, record, say=said.append)
+        play(game_of(env_id), settings, record, say=said.append)
         return said
 
     return sit
@@ -81,11 +83,11 @@ def test_ctrl_c_in_the_middle_of_saving_loses_nothing(sit, tmp_path, monkeypatch
     assert signal.getsignal(signal.SIGINT) is handler
 
 
-def test_a_mario_recording_fits_the_default_environment_and_replays(sit, tmp_path):
+def test_a_mario_recording_can_duck_and_replays(sit, tmp_path):
     sit(MARIO, {}, {1: hold(pg.K_RIGHT), 10: tap(pg.K_x), 250: tap(pg.K_ESCAPE)}, tmp_path)
-    demos, env = load_demonstrations(tmp_path), gym.make(MARIO)
-    demos.check_fits(env.observation_space, env.action_space, MARIO, {})
+    demos, env = load_demonstrations(tmp_path), gym.make(MARIO, actions="complex")
     (episode,) = demos.episodes
+    assert "down" in ACTION_SETS[episode.environment.settings["actions"]]
     assert episode.actions[:5].tolist() == [1, 1, 1, 2, 1]
     assert (episode.source, episode.terminated) == ("person", True)
     assert episode.replays_in(env)
@@ -102,18 +104,28 @@ def test_quitting_a_full_game_keeps_it_once_a_level_is_cleared(sit, tmp_path, mo
     sit(MARIO, {"full_game": True}, {1: hold(pg.K_RIGHT), 30: tap(pg.K_ESCAPE)}, tmp_path)
     (episode,) = load_demonstrations(tmp_path).episodes
     assert (episode.terminated, episode.truncated) == (False, True)
-    assert episode.replays_in(gym.make(MARIO, full_game=True))
+    assert episode.replays_in(gym.make(MARIO, full_game=True, actions="complex"))
 
 
 def test_a_recording_for_a_preset_fits_it(sit, tmp_path):
     script = {1: hold(pg.K_RIGHT), 250: tap(pg.K_ESCAPE)}
-    sit(MARIO, settings_that_fit(MARIO, "mario"), script, tmp_path)
-    settings = read_recipe("mario")["env"]
+    sit(MARIO, settings_that_fit(game_of(MARIO), "mario", {}), script, tmp_path)
+    settings = read_preset("mario").values["env"]
     env, demos = gym.make(MARIO, **settings), load_demonstrations(tmp_path)
     demos.check_fits(env.observation_space, env.action_space, MARIO, settings)
     assert "sticky" not in demos.episodes[0].environment.settings
     with pytest.raises(InputError, match=f"kart-scripted is for {KART}"):
-        settings_that_fit(MARIO, "kart-scripted")
+        settings_that_fit(game_of(MARIO), "kart-scripted", {})
+
+
+def test_more_is_recorded_as_what_a_folder_holds(sit, tmp_path):
+    make_demonstrations("random", tmp_path, 1, 0, {"actions": "simple", "patience": 1}, MARIO)
+    sit(MARIO, {}, {1: hold(pg.K_RIGHT), 250: tap(pg.K_ESCAPE)}, tmp_path)
+    assert len(load_demonstrations(tmp_path).episodes) == 2
+
+
+def test_a_recording_for_a_preset_can_enter_the_last_levels_pipes():
+    assert settings_that_fit(game_of(MARIO), "mario", {"levels": "8-4"})["actions"] == "explorer"
 
 
 def test_free_mario_is_played_until_escape(sit):
@@ -122,5 +134,5 @@ def test_free_mario_is_played_until_escape(sit):
 
 
 def test_mario_has_no_ghost():
-    with pytest.raises(InputError, match="needs the kart"):
-        play(MARIO, {}, against=load_agent("kart-scripted"))
+    with pytest.raises(InputError, match="Mario has none"):
+        play(game_of(MARIO), {}, against=load_agent("kart-scripted"))

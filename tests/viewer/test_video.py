@@ -54,14 +54,20 @@ def test_another_suffix_is_refused_before_any_frame_is_drawn(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.gif"])
-def test_a_video_that_fails_leaves_the_old_file(tmp_path, name):
+def test_a_video_that_fails_leaves_nothing(tmp_path, name):
     def interrupted():
         yield from sliding_brick(3)
         raise KeyboardInterrupt
 
-    (tmp_path / name).write_text("old")
     with pytest.raises(KeyboardInterrupt):
         write_video(tmp_path / name, interrupted(), 30)
     with pytest.raises(InputError, match="no frames"):
         write_video(tmp_path / name, [], 30)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_existing_video_is_kept(tmp_path):
+    (tmp_path / "a.mp4").write_text("old")
+    with pytest.raises(InputError, match="already exists"):
+        write_video(tmp_path / "a.mp4", sliding_brick(1), 30)
+    assert (tmp_path / "a.mp4").read_text() == "old"

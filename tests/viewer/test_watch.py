@@ -2,6 +2,8 @@ import av
 import numpy as np
 import pytest
 
+from warpzone.envs.player import Player
+from warpzone.kart.scene import KartScene
 from warpzone.errors import InputError
 from warpzone.learners.loading import load_agent
 from warpzone.viewer import watch as workflow
@@ -10,23 +12,21 @@ from warpzone.viewer.watch import watch
 SPRINT = {"track": "meadow", "race_seconds": 0.3}
 
 
-class RunsRight:
-    source, env_id = "a test", "warpzone/Mario-v0"
-
+class RunsRight(Player):
     def __init__(self):
-        self.env_settings = {"actions": ["right+B"]}
+        super().__init__("warpzone/Mario-v0", {"actions": ["right+B"]}, "a test")
 
     def seed(self, seed):
         self.last_seed = seed
 
-    def predict(self, obs, state):
-        return 0, None
+    def predict(self, obs, state, *_):
+        return np.zeros(len(obs), int), None
 
 
 @pytest.fixture
 def unwritten_video(monkeypatch, tmp_path):
     """Plays everything and draws nothing."""
-    monkeypatch.setattr(workflow.KartScene, "_picture", lambda *_: None)
+    monkeypatch.setattr(KartScene, "_picture", lambda *_: np.zeros((1, 1, 3)))
     monkeypatch.setattr(workflow, "write_video", lambda path, frames, fps: len(list(frames)))
     return tmp_path / "a.mp4"
 

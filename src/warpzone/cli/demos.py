@@ -47,20 +47,25 @@ def make(
     ] = 0,
     env: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="The environment for 'random'. By default, the kart."),
+        typer.Option(help="As in `train`. For 'random' it is by default the kart."),
     ] = None,
     rom: Rom = None,
     assignments: EnvSettings = None,
 ) -> None:
     """Record an agent's play as demonstrations."""
-    from warpzone.envs.games import env_overrides
-    from warpzone.evaluation.demonstrate import demonstrate, load_demonstrator, summarise
+    from warpzone.envs.flags import chosen_settings
+    from warpzone.evaluation.demonstrate import RANDOM, demonstrate, load_demonstrator, summarise
 
-    demonstrator = load_demonstrator(agent, reaction_seconds, mistake_rate, env)
-    flags = env_overrides(demonstrator.env_id, levels, full_game, tracks, rom)
-    overrides = parse_assignments(assignments) | flags
-    typer.echo(f"Loaded {demonstrator.name}")
-    demonstrations = demonstrate(demonstrator, out, episodes, seed, overrides)
+    env = env or ("warpzone/Kart-v0" if agent == RANDOM else None)
+    player = load_demonstrator(
+        agent, env, reaction_seconds=reaction_seconds, mistake_rate=mistake_rate
+    )
+    flags = {"levels": levels, "full_game": full_game, "tracks": tracks, "rom": rom}
+    overrides = chosen_settings(
+        player.game, player.env_settings, flags, parse_assignments(assignments)
+    )
+    typer.echo(f"Loaded {player.source}")
+    demonstrations = demonstrate(player, out, episodes, seed, overrides)
     typer.echo(f"Added {episodes:,} to {out}, which now holds:")
     _print_summary(summarise(demonstrations))
 

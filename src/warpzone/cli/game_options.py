@@ -19,10 +19,28 @@ TrackScale = Annotated[float | None, typer.Option(help="Multiply every length in
 Rom = Annotated[Path | None, typer.Option(help="The Super Mario Bros. ROM.")]
 Seed = Annotated[int, typer.Option(min=0, help="Decides the starts, tracks and random choices.")]
 Episodes = Annotated[int, typer.Option(min=1, help="How many episodes to play.")]
+Env = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ID|FILE.py:NAME|BUILD",
+        help="A Gymnasium id, your class or function, a Unity build, or 'unity' for the Editor.",
+    ),
+]
+Behavior = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Which one, if a Unity game or file has several.")
+]
 EnvSettings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting of the game. Repeatable."),
 ]
+
+
+def whole_number(text: str) -> int:
+    """Also as 1e6."""
+    number = float(text)
+    if not number.is_integer():
+        raise typer.BadParameter(f"{text} is not a whole number")
+    return int(text) if text.isdecimal() else int(number)
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
@@ -33,5 +51,6 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set needs key=value, not {assignment!r}")
+        settings.pop(key.strip(), None)  # the last word comes last
         settings[key.strip()] = from_yaml(value, f"--set {key}")
     return settings

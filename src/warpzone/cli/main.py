@@ -4,6 +4,7 @@ import atexit
 import gc
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,6 +21,7 @@ from warpzone.cli import (
     train,
     watch,
 )
+from warpzone.cli.pipes import surviving_closed_pipes
 from warpzone.errors import EXPLAINED
 
 app = typer.Typer(
@@ -43,8 +45,28 @@ app.command()(presets.presets)
 app.add_typer(demos.app, name="demos")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"warpzone {version('warpzone')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print it and exit."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
 class _Notes(logging.Handler):
-    """The workflows' notes go to standard error, wherever a progress bar has pointed it."""
+    """The package's notes go to standard error, wherever a progress bar has pointed it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print(record.getMessage(), file=sys.stderr)
@@ -58,6 +80,7 @@ def main() -> None:
     logger.handlers = [_Notes()]
     logger.setLevel(logging.INFO)
     try:
-        app(prog_name="warpzone")
+        with surviving_closed_pipes():
+            app(prog_name="warpzone")
     except EXPLAINED as error:
         sys.exit(f"Error: {str(error) or 'there is not enough memory'}")

@@ -44,15 +44,16 @@ def play(
     assignments: EnvSettings = None,
 ) -> None:
     """Play a game yourself, by keyboard or gamepad."""
-    from warpzone.envs.games import KART, MARIO, env_overrides
+    from warpzone.envs.flags import chosen_settings
+    from warpzone.envs.registry import built_in_games
     from warpzone.learners.loading import load_agent
     from warpzone.viewer import play as workflow
 
-    env_id = KART if game == Game.KART else MARIO
-    settings = workflow.settings_that_fit(env_id, learner) if learner else {}
-    settings |= parse_assignments(assignments)
-    settings |= env_overrides(env_id, levels, full_game, tracks, rom)
+    chosen = next(one for one in built_in_games() if one.title.lower() == game)
+    flags = {"levels": levels, "full_game": full_game, "tracks": tracks, "rom": rom}
+    settings = workflow.settings_that_fit(chosen, learner, flags) if learner else {}
+    settings |= chosen_settings(chosen, settings, flags, parse_assignments(assignments))
     ghost = load_agent(against) if against else None
     if ghost:
         typer.echo(f"Loaded {ghost.source}")
-    workflow.play(env_id, settings, record, ghost, seed, typer.echo)
+    workflow.play(chosen, settings, record, ghost, seed, typer.echo)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-if TYPE_CHECKING:
-    from warpzone.training.trainer import Report
+from warpzone.training.reports import Report
 
 _SECONDS_BETWEEN_LINES = 10
 _SHOWN = {
     "bc_epoch": "epoch {:.0f}",
+    "bc_loss": "cloning loss {:.3f}",
     "bc_held_out_loss": "held-out loss {:.3f}",
     "clear_rate": "clears {:.0%}",
-    "finish_rate": "finishes {:.0%}",
+    "on_pace_rate": "on pace {:.0%}",
+    "success_rate": "successes {:.0%}",
+    "lap_seconds": "lap {:.1f} s",
     "x_pos": "distance {:,.0f}",
     "reward": "reward {:.2f}",
     "total_reward": "total reward {:,.0f}",
@@ -23,31 +24,40 @@ _SHOWN = {
 }
 
 
-def describe(report: "Report") -> str:
+def describe(report: Report) -> str:
     minutes, seconds = divmod(round(report.seconds), 60)
     figures = [text.format(report.metrics[k]) for k, text in _SHOWN.items() if k in report.metrics]
-    return f"{minutes}:{seconds:02}  {report.steps:,} steps  {report.event}: {', '.join(figures)}"
+    summary = ", ".join(figures) or "no episode has ended"
+    return f"{minutes}:{seconds:02}  {report.steps:,} steps  {report.event}: {summary}"
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[["Report"], None]]:
+def showing_progress() -> Iterator[Callable[[Report], None]]:
     console = Console(markup=False, highlight=False)
     columns = BarColumn(12), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    next_line = 0.0
+    next_line, unprinted = 0.0, ""
+    latest: dict[str, dict[str, float]] = {}
 
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("Getting ready", total=1)
 
-        def show(report: "Report") -> None:
-            nonlocal next_line
-            if report.event == "validation":
-                console.print(describe(report), soft_wrap=True)
-            elif console.is_terminal:
-                bar.update(task, completed=report.share, description=describe(report))
-            elif report.seconds >= next_line:
+        def show(report: Report) -> None:
+            nonlocal next_line, unprinted
+            # The latest figures stand until more episodes end.
+            figures = latest.setdefault(report.event, {})
+            if "episodes" in report.metrics:
+                figures.clear()
+            figures |= report.metrics
+            unprinted = describe(report._replace(metrics=figures))
+            if console.is_terminal and report.event != "validation":
+                bar.update(task, completed=report.share, description=unprinted)
+            elif report.event == "validation" or report.seconds >= next_line:
                 next_line = report.seconds + _SECONDS_BETWEEN_LINES
-                console.print(describe(report), soft_wrap=True)
+                console.print(unprinted, soft_wrap=True)
+                unprinted = ""
 
         yield show
+    if unprinted:
+        console.print(unprinted, soft_wrap=True)

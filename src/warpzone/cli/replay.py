@@ -1,5 +1,6 @@
 """`warpzone replay`."""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -21,8 +22,12 @@ def replay(
 ) -> None:
     """Play an FCEUX movie of Super Mario Bros."""
     from warpzone.mario.movies import replay as workflow
+    from warpzone.viewer.video import check_video_path, write_video
 
-    result = workflow.replay(movie, video, ram, rom, timing)
+    if video:
+        check_video_path(video)
+    film = functools.partial(write_video, video) if video else None
+    result = workflow.replay(movie, film, ram, rom, timing)
     typer.echo(
         f"Played {result.frames:,} frames with {result.timing.name} timing. "
         f"The movie ends in {result.last_level} with {result.score:,} points."

@@ -7,9 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
-from warpzone.cli.game_options import Levels, Rom, Tracks, parse_assignments
+from warpzone.cli.game_options import (
+    Behavior,
+    Env,
+    Levels,
+    Rom,
+    Tracks,
+    parse_assignments,
+    whole_number,
+)
 
-Steps = Annotated[int | None, typer.Option(help="The run's whole budget, in steps.")]
+Steps = Annotated[
+    int | None,
+    typer.Option(parser=whole_number, metavar="N", help="The run's whole budget, in steps."),
+]
 Minutes = Annotated[float | None, typer.Option(help="Or in minutes.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or auto.")]
 
@@ -24,13 +35,8 @@ def train(
     minutes: Minutes = None,
     levels: Levels = None,
     track: Tracks = None,
-    env: Annotated[
-        str | None, typer.Option(metavar="ID", help="Any registered Gymnasium environment.")
-    ] = None,
-    behavior: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Which one, if an ML-Agents file has several."),
-    ] = None,
+    env: Env = None,
+    behavior: Behavior = None,
     demos: Annotated[Path | None, typer.Option(help="Demonstrations to imitate.")] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", metavar="AGENT", help="Begin with its weights.")
@@ -72,31 +78,39 @@ def resume(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
     steps: Steps = None,
     minutes: Minutes = None,
+    env: Env = None,
     device: Device = None,
     rom: Rom = None,
 ) -> None:
     """Go on where a run stopped, or for longer."""
-    from warpzone.training import train as workflow
+    from warpzone.training import resume as workflow
 
-    _with_progress(workflow.resume, run, steps=steps, minutes=minutes, device=device, rom=rom)
+    options = {"steps": steps, "minutes": minutes, "device": device, "rom": rom}
+    _with_progress(workflow.resume, run, env=env, **options)
 
 
 def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: Any) -> None:
     from warpzone.cli.progress import showing_progress
-    from warpzone.envs.making import is_registered
+    from warpzone.envs.registered import is_registered
     from warpzone.errors import Stopped
 
+    env = options["env"]
     try:
         with showing_progress() as show:
             run = workflow(what, on_report=show, **options)
     except Stopped as stop:
-        typer.echo(f"Stopped and saved. Go on with: warpzone resume {shlex.quote(str(stop))}")
+        again = _again(str(stop), env if env and not is_registered(env) else None)
+        typer.echo(f"Stopped and saved. Go on with: warpzone resume {again}")
         raise typer.Exit(130) from None
-    last = (run.metrics() or [{}])[-1]
-    if "bc_held_out_loss" in last:
-        typer.echo(f"Cloning loss {last['bc_loss']:.3f}, held-out {last['bc_held_out_loss']:.3f}")
-    folder = shlex.quote(str(run.path))
-    if is_registered(run.config()["env_id"]):
-        typer.echo(f"Done. Measure it with: warpzone eval {folder}")
+    config = run.config()
+    if config.get("code", {}).get("env"):
+        typer.echo(f"Done. Measure it with: warpzone eval {_again(run.path, env)}")
+    elif is_registered(config["env_id"]):
+        typer.echo(f"Done. Measure it with: warpzone eval {_again(run.path)}")
     else:
-        typer.echo(f"Done. Its environment is not here; see: warpzone export {folder} --help")
+        folder = _again(run.path)
+        typer.echo(f"Done. Measure it with `warpzone eval {folder} --env ...`, or export it.")
+
+
+def _again(run: str | Path, env: str | None = None) -> str:
+    return shlex.join([str(run), *(["--env", env] if env else [])])

@@ -1,12 +1,14 @@
 """`warpzone watch`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from warpzone.cli.game_options import (
     AgentName,
+    Env,
+    EnvSettings,
     Episodes,
     FullGame,
     Levels,
@@ -14,6 +16,7 @@ from warpzone.cli.game_options import (
     Seed,
     Tracks,
     TrackScale,
+    parse_assignments,
 )
 
 
@@ -31,14 +34,19 @@ def watch(
         bool, typer.Option("--until-clear", help="Show the first success in up to 50 attempts.")
     ] = False,
     seed: Seed = 0,
+    env: Env = None,
     rom: Rom = None,
+    assignments: EnvSettings = None,
 ) -> None:
     """Watch an agent play, in a window or as a video."""
-    from warpzone.envs.games import env_overrides
+    from warpzone.envs.flags import chosen_settings
     from warpzone.learners.loading import load_agent
     from warpzone.viewer import watch as workflow
 
-    player = load_agent(agent)
-    overrides = env_overrides(player.env_id, levels, full_game, tracks, rom, track_scale)
+    player = load_agent(agent, env=env)
+    flags: dict[str, Any] = {"levels": levels, "full_game": full_game, "rom": rom}
+    flags |= {"tracks": tracks, "track_scale": track_scale}
+    changes = parse_assignments(assignments)
+    overrides = chosen_settings(player.game, player.env_settings, flags, changes)
     typer.echo(f"Loaded {player.source}")
     workflow.watch(player, overrides, video, episodes, seed, until_clear, typer.echo)

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from warpzone.envs.registered import make_registered
 from warpzone.errors import InputError
 from warpzone.settings import Settings
 
@@ -74,6 +75,7 @@ class Game:
     """How many `eval` plays in each place."""
     places_are: str = "places"
     """What results call its places, such as "levels"."""
+    scripted_names: tuple[str, ...] = ()
     recordings: Mapping[str, str] = {}
     """By suffix, what other programs' recordings of it are called."""
 
@@ -81,10 +83,13 @@ class Game:
         self.id = env_id or self.id or f"user/{type(self).__name__}"
         self.title = self.title or self.id
 
+    @classmethod
+    def claim(cls, source: str, settings: Values) -> "Game | None":
+        """For a family of games: the one that `--env SOURCE` stands for, if any."""
+        return None
+
     def make(self, settings: Values, render: bool = False) -> gym.Env:
         """One environment. With `render`, its `render()` must give an RGB array."""
-        from warpzone.envs.registered import make_registered
-
         return make_registered(self.id, settings, render)
 
     def make_vector(self, num_envs: int, settings: Values) -> VectorEnv[Any, Any, Any] | None:
@@ -104,11 +109,15 @@ class Game:
         """The settings that have no effect beside the others, each with the reason."""
         return {}
 
+    def called_for(self, settings: Values) -> dict[str, Any]:
+        """Changes that training with these settings needs. The user's own word stands over them."""
+        return {}
+
     def for_playing(self, settings: Values) -> dict[str, Any]:
         return {key: value for key, value in settings.items() if key not in self.training_only}
 
     def meaning(self, settings: Values) -> dict[str, Any]:
-        """The values of the `meaningful` settings."""
+        """The values of the settings that change what observations or actions mean."""
         fields = self.settings.model_fields if self.settings else {}
         defaults = {name: field.default for name, field in fields.items()}
         return {name: settings.get(name, defaults.get(name)) for name in self.meaningful}
@@ -128,6 +137,10 @@ class Game:
         """
         return {"": {}}
 
+    def results(self, places: dict[str, Any]) -> dict[str, Any]:
+        """The figures of each place, as `eval --json` lays them out."""
+        return places.get("", {self.places_are: places})
+
     def measure(self, endings: Endings, settings: Values) -> dict[str, np.ndarray]:
         """Under each measure's key, a value for each episode, or NaN where it does not count."""
         return self.read_measures(endings)
@@ -136,7 +149,7 @@ class Game:
         """The measures that cost nothing, because `endings` hold them."""
         values = {}
         for measure in self.measures:
-            if measure.of in endings:
+            if measure.of in endings and (measure.among or measure.of) in endings:
                 own = np.asarray(endings[measure.of], float)
                 own = np.nan_to_num(own) if measure.is_rate else own
                 counts = endings[measure.among] == 1 if measure.among else True
@@ -147,11 +160,9 @@ class Game:
         """Of training's episodes, those that began as measured ones do."""
         return endings
 
-    def scripted(self, name: str, **flaws: float) -> "Player | None":
-        """Its rule-based player of that name, if there is one."""
-        return None
-
-    scripted_names: tuple[str, ...] = ()
+    def scripted(self, name: str, **flaws: float) -> "Player":
+        """The rule-based player with one of the `scripted_names`."""
+        raise NotImplementedError
 
     def scene(self, env: gym.Env, rival: "Rival | None" = None) -> "Scene":
         """How one of `make`'s environments is shown. It may be inside a user's wrappers."""

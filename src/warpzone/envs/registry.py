@@ -21,15 +21,20 @@ _registered: dict[str, "Game"] = {}
 
 
 def register_game(game: "Game") -> None:
-    """From now on, `game.id` stands for `game` in this process."""
-    _registered[game.id] = game
+    """From now on in this process, `game.id` stands for `game`, unless that id is one of ours."""
+    if not _entry(game.id):
+        _registered[game.id] = game
+
+
+def _entry(env_id: str) -> tuple[str, str] | None:
+    return BUILT_IN.get(env_id) or FAMILIES.get(env_id.partition("/")[0])
 
 
 def game_of(env_id: str) -> "Game":
     """Any id has one: where nothing more is known, the interface's defaults."""
     if env_id in _registered:
         return _registered[env_id]
-    if entry := BUILT_IN.get(env_id) or FAMILIES.get(env_id.partition("/")[0]):
+    if entry := _entry(env_id):
         package, name = entry
         return getattr(importlib.import_module(f"{package}.game"), name)(env_id)
     from warpzone.envs.game import Game

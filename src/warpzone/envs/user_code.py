@@ -5,7 +5,8 @@ A stored run or agent holds only their names. It never imports them: they must b
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import gymnasium as gym
@@ -39,28 +40,51 @@ class CodeNames(Settings):
 
 @dataclass(frozen=True)
 class UserCode:
-    game: Game | None = None
-    """What `env` stood for, if it was more than an id."""
     env: str | None = None
-    """How it was given."""
+    """How it was given, if it was more than an id."""
+    game: Game | None = None
+    """What `env` stood for."""
+    env_wrapper: Wrapper | None = None
+    """Or, if it made one of our games, the wrappers that it put round that."""
+    file: Path | None = None
+    """Which `env` came from."""
     reward: Reward | None = None
     wrappers: Sequence[Wrapper] = ()
     encoder: Encoder | None = None
+    changed: set[str] = field(default_factory=set)
+    """Which of "observations" and "actions" the wrappers have so far been seen to change."""
+
+    @property
+    def all_wrappers(self) -> list[Wrapper]:
+        return [*filter(None, [self.env_wrapper]), *self.wrappers]
 
     @property
     def names(self) -> CodeNames:
         return CodeNames(
             env=self.env,
-            reward=self.reward and name_of(self.reward),
+            reward=name_of(self.reward) if self.reward else None,
             wrappers=list(map(name_of, self.wrappers)),
-            encoder=self.encoder and name_of(self.encoder),
+            encoder=name_of(self.encoder) if self.encoder else None,
         )
+
+    def needed_to_play(self, wrappers_matter: bool) -> CodeNames:
+        """Only what changes what an agent sees or does."""
+        spared: dict[str, Any] = {"reward": None}
+        if not wrappers_matter:
+            spared |= {"wrappers": [], "env": self.env if self.game else None}
+        return self.names.model_copy(update=spared)
 
     def require(self, needed: CodeNames, who: str, *kinds: str) -> None:
         """Refuse to go on without any of those `kinds` of code that `who` was made with."""
         for kind in kinds:
             if (name := getattr(needed, kind)) and not getattr(self, kind):
-                raise InputError(f"{who} was made with its own {kind}, {name}; give it again")
+                name = f"[{', '.join(name)}]" if kind == "wrappers" else name
+                given = name if kind == "env" else f"{kind}={name}"
+                place = "" if given.startswith("--") else ", from Python"
+                raise InputError(
+                    f"{who} was made with code that it never loads by itself; "
+                    f"give {given} again{place}"
+                )
 
 
 NO_CODE = UserCode()

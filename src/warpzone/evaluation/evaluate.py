@@ -1,97 +1,99 @@
 """Measuring a frozen agent, on seeds that training never uses."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from warpzone.envs.games import KART, MARIO, env_overrides, game_of
+from warpzone.envs.flags import chosen_settings, either
+from warpzone.envs.game import Values
+from warpzone.envs.player import Player, Policy
+from warpzone.envs.user_code import Encoder, Env, Wrapper
 from warpzone.errors import InputError
-from warpzone.evaluation.episodes import EVALUATION, check_episodes, play_episodes, stream_seed
-from warpzone.evaluation.intervals import mean_interval, share_interval
-from warpzone.learners.loading import Player, load_agent
+from warpzone.evaluation.episodes import EVALUATION, check_episodes, stream_seed
+from warpzone.evaluation.figures import Figures, Observe, Trial, figures_of
+from warpzone.learners.loading import as_player
 
-Result = dict[str, Any]
-Play = Callable[..., dict[str, np.ndarray]]
+Actions = Literal["greedy", "sampled"]
+Tracks = str | Path | Sequence[str | Path]
+
+
+class Evaluation(NamedTuple):
+    places: dict[str, Figures]
+    actions: Actions
 
 
 def evaluate(
-    agent: str | os.PathLike[str] | Player,
+    agent: str | os.PathLike[str] | Policy,
     *,
+    env: Env | None = None,
+    wrappers: Sequence[Wrapper] = (),
+    encoder: Encoder | None = None,
     levels: str | Sequence[str] | None = None,
     full_game: bool = False,
-    tracks: Sequence[str | Path] | None = None,
+    track: Tracks | None = None,
+    tracks: Tracks | None = None,
     track_scale: float | None = None,
     episodes: int | None = None,
     seed: int = 0,
+    actions: Actions | None = None,
     rom: str | Path | None = None,
-) -> Result:
-    """The result by level or by track, with 95% intervals, as `warpzone eval --json` prints it."""
-    player = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
-    count = (10 if player.env_id == KART else 100) if episodes is None else episodes
+    set: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Measure an agent, with 95% intervals. The result is what `warpzone eval --json` prints.
+
+    Args:
+        agent: A run, an agent's file or name, or anything with Stable-Baselines3's `predict`.
+        env: Where it plays. Needed for another library's policy, or if it trained on your code.
+        wrappers: Needed again only if they change what it sees or does.
+        encoder: The one that it trained with, if that was yours.
+        episodes: How many to play in each level or track.
+        actions: "greedy" or "sampled". By default, as the agent plays.
+        set: Changes to the environment's settings.
+    """
+    player = as_player(agent, env, wrappers, encoder)
+    tracks = either(track, tracks, "track or tracks")
+    flags: dict[str, Any] = {"levels": levels, "full_game": full_game, "rom": rom}
+    flags |= {"tracks": tracks, "track_scale": track_scale}
+    measured = measure(player, flags, episodes=episodes, seed=seed, actions=actions, set=set)
+    about = {"agent": player.source, "seed": seed, "actions": measured.actions}
+    return about | player.game.results(measured.places)
+
+
+def measure(
+    player: Player,
+    flags: Values,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    actions: str | None = None,
+    set: Values | None = None,
+    observe: Observe | None = None,
+) -> Evaluation:
+    game = player.game
+    count = game.episodes if episodes is None else episodes
     check_episodes(count, seed)
-    overrides = env_overrides(player.env_id, levels, full_game, tracks, rom, track_scale)
-    overrides |= game_of(player.env_id).measuring
-    settings = player.env_settings | overrides
+    player, picked = picking(player, actions)
+    chosen = chosen_settings(game, player.env_settings, flags, set)
+    for name, value in game.measuring.items():
+        if chosen.setdefault(name, value) != value:
+            raise InputError(f"results are always measured with {name}={value}")
+    settings = player.env_settings | chosen
+    places = game.places(settings, chosen)
+    for place in places.values():
+        game.check(settings | dict(place))  # refuse a bad one before measuring any
 
-    def play(**more: Any) -> dict[str, np.ndarray]:
-        return play_episodes(player, count, stream_seed(EVALUATION, seed), overrides | more)
-
-    result: Result = {"agent": player.source, "seed": seed}
-    if player.env_id == MARIO and settings["full_game"]:
-        return result | {"full_game": _full_game(play())}
-    if player.env_id == MARIO:
-        return result | {"levels": {name: _level(play(levels=name)) for name in settings["levels"]}}
-    if player.env_id == KART:
-        return result | {"tracks": _tracks(player, settings, play, chosen=bool(tracks))}
-    rewards = play()["reward"]
-    return result | {"episodes": count, **_mean("reward", rewards)}
-
-
-def _share(name: str, flags: np.ndarray) -> Result:
-    interval = share_interval(int(flags.sum()), len(flags))
-    return {"episodes": len(flags), name: float(flags.mean()), f"{name}_interval": interval}
+    trial, figures = Trial(player, actions == "greedy", observe), {}
+    for name, place in places.items():
+        endings = trial.play(count, stream_seed(EVALUATION, seed), chosen | dict(place))
+        figures[name] = figures_of(game, endings, settings | dict(place))
+    return Evaluation(figures, picked)
 
 
-def _mean(name: str, values: np.ndarray) -> Result:
-    mean = float(values.mean()) if len(values) else None
-    return {name: mean, f"{name}_interval": mean_interval(values)}
-
-
-def _level(endings: dict[str, np.ndarray]) -> Result:
-    return _share("clear_rate", endings["flag_get"]) | _mean("x_pos", endings["x_pos"])
-
-
-def _full_game(endings: dict[str, np.ndarray]) -> Result:
-    cleared = endings["levels_cleared"]
-    return _share("clear_rate", cleared == 32) | _mean("levels_cleared", cleared)
-
-
-def _tracks(player: Player, settings: Result, play: Play, chosen: bool) -> Result:
-    from warpzone.kart.layouts import built_in_tracks
-    from warpzone.kart.settings import GENERATED
-
-    names = np.atleast_1d(settings.get("track", GENERATED)).tolist()
-    if GENERATED in names and not chosen:
-        names = list(built_in_tracks())
-    # Another seed generates other tracks, so that these are unseen.
-    unseen = {"track_seed": settings.get("track_seed", 0) + 2**32}
-    files: dict[str, str] = {}
-    for name in names:
-        if files.setdefault(Path(name).stem, name) != name:
-            raise InputError(f"two tracks are called {Path(name).stem}; rename {name}")
-        player.make_env(**settings | {"track": name})  # refuse a bad one before measuring any
-    laps = settings.get("laps", 1)
-    return {stem: _track(play(track=name, **unseen), laps) for stem, name in files.items()}
-
-
-def _track(endings: dict[str, np.ndarray], laps: int) -> Result:
-    finished = endings["finished"]
-    counts = ("wall_hits", "drift_boosts", "items_used")
-    return (
-        _share("finish_rate", finished)
-        | _mean("lap_seconds", endings["lap_seconds"][finished])
-        | {name: float(endings[name].mean()) / laps for name in counts}
-    )
+def picking(player: Player, actions: str | None) -> tuple[Player, Actions]:
+    """A player that picks its actions in that way, and how it then does."""
+    if actions not in (None, "greedy", "sampled"):
+        raise InputError(f"actions must be greedy or sampled, not {actions!r}")
+    if actions == "sampled":
+        player = player.sampling()
+    return player, "greedy" if actions == "greedy" or player.is_deterministic else "sampled"

@@ -12,6 +12,7 @@ from warpzone.common.paths import user_path
 from warpzone.envs.game import Endings, Game, Measure, Values
 from warpzone.errors import InputError
 from warpzone.kart.settings import COURSE, GENERATED, KartSettings
+from warpzone.settings import reasons
 
 if TYPE_CHECKING:
     from warpzone.envs.controls import Controls
@@ -55,6 +56,16 @@ class Kart(Game):
         if named := [name for name in parsed.track_names if name != GENERATED]:
             load_tracks(parsed.model_copy(update={"track": named}))
 
+    def unused(self, settings: Values) -> dict[str, str]:
+        from warpzone.kart.layouts import built_in_tracks
+
+        parsed = KartSettings.parse(settings)
+        names = set(parsed.track_names)
+        return reasons(
+            (names <= {GENERATED, *built_in_tracks()}, "track_scale", "no track is from a file"),
+            (parsed.reward == "paper", "wall_penalty", "the paper's reward has its own"),
+        )
+
     def settings_from_flags(  # type: ignore[override]
         self,
         tracks: str | Path | Sequence[str | Path] | None = None,
@@ -85,14 +96,16 @@ class Kart(Game):
     def measure(self, endings: Endings, settings: Values) -> dict[str, np.ndarray]:
         from warpzone.kart.pace import is_on_pace
 
+        if not {"finished", "track", *_EACH_LAP} <= endings.keys():  # as in imported episodes
+            return {}
         parsed, values = KartSettings.parse(settings), self.read_measures(endings)
         values |= {name: values[name] / parsed.laps for name in _EACH_LAP}
         return {"on_pace_rate": is_on_pace(endings, parsed)} | values
 
-    def scripted(self, name: str, **flaws: float) -> "Player | None":
-        from warpzone.kart.scripted import ScriptedPlayer, ScriptedSettings
+    def scripted(self, name: str, **flaws: float) -> "Player":
+        from warpzone.kart.player import ScriptedPlayer
 
-        return ScriptedPlayer(self.id, name, ScriptedSettings.parse(flaws))
+        return ScriptedPlayer(self.id, name, flaws)
 
     def scene(self, env: gym.Env, rival: "Rival | None" = None) -> "Scene":
         from warpzone.kart.scene import KartScene

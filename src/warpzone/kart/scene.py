@@ -1,71 +1,55 @@
 """The kart at 60 frames a second, alone or against an agent's ghost."""
 
 import functools
-import itertools
+from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from warpzone.envs.scene import Picture
+from warpzone.envs.scene import Picture, Rival, Scene
 from warpzone.kart.drawing.view import DEFAULT_SIZE, KartView
-from warpzone.kart.env import KartEnv
-from warpzone.kart.settings import KartSettings
 from warpzone.kart.state import STEP_SECONDS
-from warpzone.learners.loading import Player
-
-_SECONDS_AFTER_END = 2
-_COURSE_SETTINGS = {"track", "track_scale", "generated_tracks", "track_seed", "laps"}
 
 
-class Ghost:
-    """An agent in its own copy of the race. One seed gives both karts one track and start."""
+class _Ghost:
+    """One seed gives it the player's track and start."""
 
-    def __init__(self, player: Player, race: KartSettings) -> None:
-        self._player = player
-        self._env = KartEnv(**player.env_settings | race.model_dump(include=_COURSE_SETTINGS))
-        self._kart = self._env.simulation.states[0]
+    def __init__(self, rival: Rival) -> None:
+        self._play, self.kart = rival.play, rival.env.get_wrapper_attr("simulation").states[0]
 
     def reset(self, seed: int) -> None:
-        self._player.seed(seed)
-        self._obs, self._state = self._env.reset(seed=seed)[0], None
-        self.shown = self._kart.copy()
+        self._steps = self._play(seed)
 
     def step(self) -> None:
-        if self._is_racing():
-            self._drive()
-            self.shown = self._kart.copy()
+        next(self._steps, None)
 
     def finish(self) -> str:
         """Drive the rest of the race unseen, and say how it went."""
-        while self._is_racing():
-            self._drive()
-        return f"took {self._kart['seconds']:.2f} s" if self._kart["finished"] else "did not finish"
-
-    def _is_racing(self) -> bool:
-        return not (self._kart["finished"] or self._kart["out_of_time"])
-
-    def _drive(self) -> None:
-        action, self._state = self._player.predict(self._obs, self._state)
-        self._obs = self._env.step(action)[0]
+        shown = self.kart.copy()
+        deque(self._steps, maxlen=0)
+        ending = f"took {self.kart['seconds']:.2f} s" if self.kart["finished"] else "did not finish"
+        for name in shown.dtype.names:
+            self.kart[name] = shown[name]
+        return ending
 
 
-class KartScene:
-    fps = 60.0
+class KartScene(Scene):
     size = DEFAULT_SIZE
+    seconds_after_end = 2
 
-    def __init__(self, settings: Mapping[str, Any], against: Player | None = None) -> None:
-        env = KartEnv(**KartSettings.parse(settings).model_dump())
-        self.env: gym.Env = env
-        self._simulation = env.simulation
-        self._view = KartView(env.simulation, self.size)
-        self._ghost = Ghost(against, env.simulation.settings) if against else None
+    def __init__(self, env: gym.Env, rival: Rival | None = None) -> None:
+        super().__init__(env)
+        self.fps = 60.0
+        self._simulation = env.get_wrapper_attr("simulation")
+        self._view = KartView(self._simulation, self.size)
+        self._ghost = _Ghost(rival) if rival else None
 
-    def reset(self, seed: int) -> np.ndarray:
+    def reset(self, **keywords: Any) -> Any:
         if self._ghost:
-            self._ghost.reset(seed)
-        return self.env.reset(seed=seed)[0]
+            self._ghost.reset(keywords["seed"])
+        return self.env.reset(**keywords)
 
     def step(self, action: Any) -> Any:
         if self._ghost:
@@ -78,10 +62,6 @@ class KartScene:
     def step_pictures(self) -> Iterator[Picture]:
         count = round(self.fps * STEP_SECONDS)
         return (functools.partial(self._picture, (frame + 1) / count) for frame in range(count))
-
-    def ending_pictures(self, info: Mapping[str, Any]) -> Iterator[Picture]:
-        last = self.still()
-        return itertools.repeat(lambda: last, round(_SECONDS_AFTER_END * self.fps))
 
     def describe_ending(self, info: Mapping[str, Any], truncated: bool) -> str:
         track = self._simulation.tracks[info["track"]].name
@@ -96,4 +76,4 @@ class KartScene:
         return f"{ending}; the ghost {self._ghost.finish()}" if self._ghost else ending
 
     def _picture(self, moment: float) -> np.ndarray:
-        return self._view.picture(0, moment, self._ghost.shown if self._ghost else None)
+        return self._view.picture(0, moment, self._ghost.kart if self._ghost else None)

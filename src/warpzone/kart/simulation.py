@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -18,7 +18,7 @@ from warpzone.kart.rewards import score
 from warpzone.kart.road import road_of
 from warpzone.kart.settings import KartSettings
 from warpzone.kart.state import ACTION_CHOICES, KART, RULES, STEP_SECONDS, TICK_SECONDS
-from warpzone.kart.track import NODE_METRES
+from warpzone.kart.track import NODE_METRES, Track
 
 if TYPE_CHECKING:
     from warpzone.kart.drawing.view import KartView
@@ -33,10 +33,13 @@ class KartSimulation:
     steps_per_second = 1 / STEP_SECONDS
     reset_options: tuple[str, ...] = ()
 
-    def __init__(self, settings: KartSettings, count: int = 1) -> None:
+    def __init__(
+        self, settings: KartSettings, count: int = 1, tracks: Sequence[Track] = ()
+    ) -> None:
+        """`tracks` take the place of those that the settings name."""
         self.settings = settings
         self.states = np.zeros(checked_env_count(count), KART)
-        self.tracks = load_tracks(settings)
+        self.tracks = list(tracks) or load_tracks(settings)
         sensor = rays if settings.observation == "paper" else observation
         self.observation_space: gym.spaces.Box = gym.spaces.Box(
             -sensor.LIMIT, sensor.LIMIT, (sensor.SIZE,)

@@ -31,3 +31,6 @@ class Learner(Stateful):
 
     def take_endings(self) -> dict[str, np.ndarray]:
         return self.arena.take_endings()
+
+    def close(self) -> None:
+        self.arena.env.close()

@@ -45,6 +45,10 @@ def action_buttons(actions: str | Sequence[str | Sequence[str]]) -> list[int]:
     ]
 
 
+def can_enter_pipes(buttons: Sequence[int]) -> bool:
+    return any(pressed & Button.DOWN for pressed in buttons)
+
+
 def _combine(names: Sequence[str]) -> int:
     buttons = 0
     for name in names:

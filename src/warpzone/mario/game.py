@@ -11,9 +11,9 @@ from gymnasium.vector import VectorEnv
 from warpzone.common.paths import user_path
 from warpzone.envs.game import Endings, Game, Measure, Values
 from warpzone.errors import InputError
-from warpzone.mario.actions import EVERY_ACTION, action_buttons
-from warpzone.mario.levels import LEVELS, parse_levels
-from warpzone.mario.settings import MarioSettings
+from warpzone.mario.actions import EVERY_ACTION, action_buttons, can_enter_pipes
+from warpzone.mario.levels import LEVELS, MAZES, THROUGH_PIPES, parse_levels
+from warpzone.mario.settings import MARIO, MarioSettings
 
 if TYPE_CHECKING:
     from torch import nn
@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     from warpzone.envs.scene import Rival, Scene
 
 _READ_FROM_RAM = ("surroundings", "sketch")
+_FULL_GAME = "the full game"
+_IN_A_MAZE = {"route_starts": 0.3, "footholds": 0.4}
 
 
 class Mario(Game):
-    id, title = "warpzone/Mario-v0", "Mario"
+    id, title = MARIO, "Mario"
     settings = MarioSettings
     meaningful = ("actions", "observation", "size", "frame_stack", "show_actions", "frame_skip")
     training_only = (
@@ -60,6 +62,24 @@ class Mario(Game):
 
         read_rom(settings.get("rom"))
 
+    def unused(self, settings: Values) -> dict[str, str]:
+        return MarioSettings.parse(settings).unused()
+
+    def called_for(self, settings: Values) -> dict[str, Any]:
+        parsed = MarioSettings.parse(settings)
+        changes: dict[str, Any] = {}
+        if parsed.snapshots:
+            from warpzone.mario.snapshot import Snapshot
+
+            # So that validation and results are of the levels that it trains in.
+            changes["levels"] = parse_levels([Snapshot.load(f).level for f in parsed.snapshots])
+        levels = set(LEVELS if parsed.full_game else changes.get("levels", parsed.levels))
+        if parsed.guided == "mazes" and levels & MAZES and not (parsed.full_game or changes):
+            changes |= {k: v for k, v in _IN_A_MAZE.items() if not getattr(parsed, k)}
+        if levels & THROUGH_PIPES and not can_enter_pipes(action_buttons(parsed.actions)):
+            changes["actions"] = "explorer"
+        return changes
+
     def settings_from_flags(  # type: ignore[override]
         self,
         levels: str | Sequence[str] | None = None,
@@ -84,10 +104,13 @@ class Mario(Game):
 
     def places(self, settings: Values, chosen: Values) -> dict[str, Values]:
         parsed = MarioSettings.parse(settings)
-        return {"full_game": {}} if parsed.full_game else {n: {"levels": n} for n in parsed.levels}
+        return {_FULL_GAME: {}} if parsed.full_game else {n: {"levels": n} for n in parsed.levels}
+
+    def results(self, places: dict[str, Any]) -> dict[str, Any]:
+        return {"full_game": places[_FULL_GAME]} if _FULL_GAME in places else {"levels": places}
 
     def measure(self, endings: Endings, settings: Values) -> dict[str, np.ndarray]:
-        if not settings.get("full_game"):
+        if not (settings.get("full_game") and "levels_cleared" in endings):
             return self.read_measures(endings)
         cleared = endings["levels_cleared"]
         return {"clear_rate": cleared == len(LEVELS), "levels_cleared": cleared}

@@ -1,6 +1,5 @@
 """What search knows about a level: a winning route, and how far each cell is from the end."""
 
-import functools
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +11,12 @@ import safetensors.numpy
 
 from warpzone.jit.cache import cache_file, keep, recall
 from warpzone.jit.kernels import source_digest
+from warpzone.mario.actions import can_enter_pipes
 from warpzone.mario.cells import rank_of
-from warpzone.mario.levels import LEVELS, MAZES
+from warpzone.mario.levels import LEVELS, MAZES, THROUGH_PIPES
 from warpzone.mario.rules import GAME, RULES, play_step
 from warpzone.mario.search import Search
 from warpzone.mario.starts import level_start
-from warpzone.nes.buttons import Button
 from warpzone.nes.console import Machine
 from warpzone.nes.state import CONSOLE
 
@@ -47,15 +46,7 @@ def for_each_level(work: Callable[[str], T], levels: Sequence[str]) -> list[T]:
 def guided_levels(guided: bool | str, levels: set[str], buttons: Sequence[int]) -> set[str]:
     if guided != "mazes":
         return levels if guided else set()
-    if "8-4" in levels and not any(pressed & Button.DOWN for pressed in buttons):
-        _warn_of_pipes()
-        return levels & MAZES - {"8-4"}
-    return levels & MAZES
-
-
-@functools.cache
-def _warn_of_pipes() -> None:
-    _log.warning("8-4 cannot be won without 'down' to enter its pipes; add --set actions=explorer.")
+    return levels & MAZES - (set() if can_enter_pipes(buttons) else THROUGH_PIPES)
 
 
 def guide_for(

@@ -6,6 +6,8 @@ from warpzone.errors import InputError
 
 LEVELS = tuple(f"{world}-{stage}" for world in range(1, 9) for stage in range(1, 5))
 MAZES = frozenset({"4-4", "7-4", "8-4"})
+THROUGH_PIPES = frozenset({"8-4"})
+"""These cannot be won without going down a pipe."""
 
 
 def parse_levels(levels: str | Sequence[str]) -> list[str]:

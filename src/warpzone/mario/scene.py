@@ -7,28 +7,21 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from warpzone.envs.scene import Picture
+from warpzone.envs.scene import Picture, Scene
 from warpzone.jit.kernels import Record
-from warpzone.mario.env import MarioEnv
-from warpzone.mario.settings import MarioSettings
 from warpzone.nes.state import HEIGHT, WIDTH
 
 _SECONDS_AFTER_CLEAR, _SECONDS_AFTER_FAILURE = 7, 3
 
 
-class MarioScene:
+class MarioScene(Scene):
     size = WIDTH, HEIGHT
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self.settings = MarioSettings.parse(settings)
-        env = MarioEnv(**self.settings.model_dump())
-        self.env: gym.Env = env
-        self._simulation = env.simulation
-        self._machine, self._game = env.simulation.machine, env.simulation.states[0]
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self._simulation = simulation = env.get_wrapper_attr("simulation")
+        self._machine, self._game = simulation.machine, simulation.states[0]
         self.fps = self._machine.timing.frames_per_second
-
-    def reset(self, seed: int) -> np.ndarray:
-        return self.env.reset(seed=seed)[0]
 
     def step(self, action: Any) -> Any:
         self._before_step = self._game["console"].copy()
@@ -53,9 +46,13 @@ class MarioScene:
             ending = f"warped to {level}"
         else:
             ending = f"{'got stuck' if truncated else 'died'} in {level} at x={info['x_pos']}"
-        if self.settings.full_game:
+        if self._simulation.settings.full_game:
             ending += f"; levels cleared: {info['levels_cleared']}"
         return ending
+
+    def is_worth_keeping(self, info: Mapping[str, Any]) -> bool:
+        """A full game can take an hour."""
+        return bool(info["levels_cleared"])
 
     def _play(self, start: Record, buttons_by_frame: Iterable[int]) -> Iterator[Picture]:
         console = start.copy()

@@ -9,8 +9,9 @@ from warpzone.errors import InputError
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.levels import parse_levels
 from warpzone.mario.sketch import PLANES
-from warpzone.settings import Settings
+from warpzone.settings import Settings, reasons
 
+MARIO = "warpzone/Mario-v0"
 MAX_FRAME_STACK = 8
 Observation = Literal["grey", "closeup", "tinted", "rgb", "ram", "surroundings", "sketch"]
 PathText = Annotated[
@@ -57,7 +58,7 @@ class MarioSettings(Settings):
     show_actions: bool = False
     """Mark the chosen buttons on the empty top edge of each grey frame."""
     rough: int = Field(default=0, ge=0, le=2)
-    """Make each sketch wrong as eyes would: 1 as a whole, and 2 in each sprite as well."""
+    """Noise in each sketch, like a perception network's: 1 as a whole, 2 in each sprite too."""
     frame_skip: int = Field(4, ge=1, le=60)
     """Frames in a step."""
     sticky: float = Field(0.0, ge=0, lt=1)
@@ -85,6 +86,20 @@ class MarioSettings(Settings):
     """The chance that an episode starts as a life in a long game might, big or at a checkpoint."""
     rom: PathText | None = None
     """The ROM. By default: `WARPZONE_ROM`, then the file of gym-super-mario-bros."""
+
+    def unused(self) -> dict[str, str]:
+        """The settings that have no effect beside the others, each with the reason."""
+        has_frames = self.observation in ("grey", "closeup", "tinted")
+        other_starts = "practice drills focus route_starts footholds variety"
+        return reasons(
+            (not has_frames, "size frame_stack show_actions", f"{self.observation} has no frames"),
+            (self.observation != "sketch", "rough", "it is for the sketch observation"),
+            (self.full_game, f"levels {other_starts}", "a full game always starts in 1-1"),
+            (bool(self.snapshots), "noop_max", "an episode starts from a snapshot at once"),
+            (not self.drills, "footholds", "it moves drills, and drills is 0"),
+            (not self.guided, "footholds", "it needs guided"),
+            (not self.patience, "reward.stall", "patience is 0"),
+        )
 
     @field_validator("levels", mode="before")
     @classmethod

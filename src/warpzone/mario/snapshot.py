@@ -9,6 +9,8 @@ import numpy as np
 from warpzone.common.storage import Archive, Stored, reading
 from warpzone.errors import InputError
 from warpzone.jit.kernels import Record
+from warpzone.mario import ram
+from warpzone.mario.levels import LEVELS
 from warpzone.mario.rom import describe_revision
 from warpzone.nes.console import Machine, is_on_time
 from warpzone.nes.state import CONSOLE
@@ -21,6 +23,10 @@ _FIELDS = CONSOLE.names or ()
 class Snapshot:
     console: Record
     rom_md5: str
+
+    @property
+    def level(self) -> str:
+        return LEVELS[ram.level(self.console["ram"]) % len(LEVELS)]
 
     def save(self, path: str | Path) -> None:
         fields = {name: np.array(self.console[name]) for name in _FIELDS}

@@ -9,7 +9,8 @@ from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode
 from warpzone.demos.recorder import Recorder
 from warpzone.demos.store import EpisodeWriter
-from warpzone.envs.games import MARIO, env_overrides
+from warpzone.envs.flags import chosen_settings
+from warpzone.envs.registry import game_of
 from warpzone.errors import InputError
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.env import MarioEnv
@@ -18,7 +19,7 @@ from warpzone.mario.levels import LEVELS
 from warpzone.mario.movies.exporting import episode_to_movie
 from warpzone.mario.movies.fm2 import write_movie
 from warpzone.mario.search import Search
-from warpzone.mario.settings import MarioSettings
+from warpzone.mario.settings import MARIO, MarioSettings
 
 _TRIES_PER_CELL = 3
 _INEXACT = ("sticky", "noop_max", "patience", "route_starts", "variety", "snapshots")
@@ -39,9 +40,9 @@ def solve(
 
     `out` is a folder of demonstrations to add them to, or for the full game an .fm2 file.
     """
-    settings = {"actions": "explorer", **(set or {})} | env_overrides(
-        MARIO, levels, full_game, rom=rom
-    )
+    settings: dict[str, Any] = {"actions": "explorer"}
+    flags = {"levels": levels, "full_game": full_game, "rom": rom}
+    settings |= chosen_settings(game_of(MARIO), settings, flags, set)
     parsed = MarioSettings.parse(settings)
     if unfit := [name for name in _INEXACT if getattr(parsed, name)]:
         raise InputError(f"a search plays exactly, from a real start, so it takes no {unfit[0]}")

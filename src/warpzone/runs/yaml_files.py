@@ -1,5 +1,6 @@
 """Settings as YAML, which may come from a stranger."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,15 +11,29 @@ import yaml
 from warpzone.common.storage import check_version, replacing
 from warpzone.errors import InputError, call_parser
 
-FORMAT = 1
+FORMAT = 2
 """Of a run's config.yaml and metrics.jsonl, and a study's contents.yaml."""
 _MAX_BYTES = _MAX_VALUES = 1_000_000
 _MAX_DEPTH = 32
 
 
+class _Loader(yaml.SafeLoader):
+    pass
+
+
+class _Dumper(yaml.SafeDumper):
+    pass
+
+
+# PyYAML follows YAML 1.1, in which 1e6 is text.
+_SCIENTIFIC = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+for _side in (_Loader, _Dumper):
+    _side.add_implicit_resolver("tag:yaml.org,2002:float", _SCIENTIFIC, list("-+.0123456789"))
+
+
 def to_yaml(config: Mapping[str, Any]) -> str:
-    return yaml.safe_dump(
-        dict(config), sort_keys=False, allow_unicode=True, default_flow_style=None
+    return yaml.dump(
+        dict(config), Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
 
 
@@ -43,7 +58,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def from_yaml(text: str | bytes, name: str) -> Any:
     with _blaming(name):
-        loader = call_parser(yaml.SafeLoader, text)
+        loader = call_parser(_Loader, text)
         root = call_parser(loader.get_single_node)
     _check_tree(root, name)
     with _blaming(name):

@@ -13,8 +13,9 @@ from gymnasium.vector.utils import create_empty_array
 
 from warpzone.demos.environment import Environment, setting_differences
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs.games import MARIO, playing_settings
+from warpzone.envs.games import MARIO
 from warpzone.envs.making import make_vector_env
+from warpzone.envs.registry import game_of
 from warpzone.envs.user_code import NO_CODE, UserCode
 from warpzone.errors import InputError
 from warpzone.evaluation.episodes import TRAINING, stream_seed
@@ -58,7 +59,7 @@ def assemble(
         arena = EnvRunner(_Unplayed(demonstrations.episodes[0].environment), seed)
     else:
         arena = EnvRunner(make_vector_env(config.env_id, config.num_envs, config.env, code), seed)
-    settings = playing_settings(config.env_id, config.env)
+    settings = (code.game or game_of(config.env_id)).for_playing(config.env)
     agent = Agent(config.env_id, settings, arena.spaces, config.learner, rng, code=code)
     agent.network.to(_device(config.device))
 

@@ -1,14 +1,14 @@
-"""A run's complete configuration, and the user's changes to it."""
+"""A run's complete configuration."""
 
-import copy
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
-from warpzone.envs.games import game_of
-from warpzone.errors import InputError
-from warpzone.learners.settings import DistilSettings, DQNSettings, PPOSettings
+from warpzone.envs.registry import game_of
+from warpzone.envs.user_code import CodeNames
+from warpzone.learners.registry import LEARNERS, learner_name
+from warpzone.learners.settings import DistilSettings, LearnerSettings, PPOSettings
 from warpzone.settings import Settings
 
 
@@ -42,8 +42,17 @@ class Stage(Settings):
     """Where it differs from the last stage."""
 
 
-class Config(Settings):
-    description: str = ""
+if TYPE_CHECKING:
+    _WithLearners = Settings
+else:
+    _sections = {name: (kind.settings | None, None) for name, kind in LEARNERS.items()}
+    _WithLearners = create_model("_WithLearners", __base__=Settings, **_sections)
+
+
+class Config(_WithLearners):
+    """It has a section for each learner, of which one is given."""
+
+    description: Annotated[str, BeforeValidator(lambda text: text or "")] = ""
     notes: list[str] = Field(default=[])
     """Printed as the run starts, such as where it departs from an ML-Agents file."""
     env_id: str
@@ -61,38 +70,47 @@ class Config(Settings):
     checkpoint_seconds: float = Field(default=60.0, ge=0)
     """The least time between checkpoints. Slow ones are spaced further, to cost under 5%."""
     log_steps: int = Field(default=10_000, ge=1)
+    """Steps between lines of metrics. A short run has them closer."""
     validation: ValidationSettings | None = None
     start_from: str | None = None
     """An agent whose weights to begin with."""
     demos: str | None = None
     own_demos: OwnDemoSettings | None = None
-    dqn: DQNSettings | None = None
-    ppo: PPOSettings | None = None
     distil: DistilSettings | None = None
     stages: list[Stage] = Field(default=[], max_length=16)
+    code: CodeNames = CodeNames()
+    """The user's own code that the run was made with."""
+    inputs: dict[str, str] = Field(default={})
+    """For each setting that names files, a digest of their contents."""
 
     @model_validator(mode="before")
     @classmethod
     def _complete_env(cls, values: Any) -> Any:
-        settings = game_of(str(values.get("env_id"))).settings
-        if settings is None or not isinstance(values.get("env", {}), Mapping):
+        if not isinstance(env := values.get("env", {}), Mapping):
             return values
-        return {**values, "env": settings.parse(values.get("env", {})).model_dump(mode="json")}
+        return {**values, "env": game_of(str(values.get("env_id"))).completed(env)}
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if (self.steps is None) == (self.minutes is None):
             raise ValueError("give a budget in steps or in minutes, and not both")
-        if (self.dqn is None) == (self.ppo is None):
-            raise ValueError("give settings for one learner: dqn or ppo")
+        if len(self._learners) != 1:
+            raise ValueError(f"give settings for one learner: {' or '.join(LEARNERS)}")
+        learner = self.learner
         if self.imitates and not (self.demos or self.own_demos):
             raise ValueError("bc and gail need demonstrations: give --demos")
+        if self.demos and not isinstance(learner, PPOSettings):
+            raise ValueError(
+                f"{learner_name(learner)} cannot learn from --demos; use the preset bc, "
+                "or a PPO preset with --set bc={}"
+            )
         if self.demos and not self.imitates:
             raise ValueError("nothing here learns from --demos; add --set bc={} or --set gail={}")
-        if self.distil and (not self.ppo or self.imitates or self.ppo.hold_eyes):
+        can_distil = isinstance(learner, PPOSettings) and not (self.imitates or learner.hold_eyes)
+        if self.distil and not can_distil:
             raise ValueError("distil needs ppo, without bc, gail or hold_eyes")
         if self.stages and self.imitates:
-            raise ValueError("a recipe in stages cannot have demonstrations")
+            raise ValueError("a run in stages cannot have demonstrations")
         if sum(stage.share for stage in self.stages) >= 1:
             raise ValueError("the shares of the stages leave no budget for the last")
         if len({stage.name for stage in self.stages}) < len(self.stages):
@@ -100,14 +118,16 @@ class Config(Settings):
         return self
 
     @property
-    def learner(self) -> DQNSettings | PPOSettings:
-        learner = self.dqn or self.ppo
-        assert learner is not None
-        return learner
+    def _learners(self) -> list[LearnerSettings]:
+        return [settings for name in LEARNERS if (settings := getattr(self, name))]
+
+    @property
+    def learner(self) -> LearnerSettings:
+        return self._learners[0]
 
     @property
     def imitates(self) -> bool:
-        return bool(self.ppo and (self.ppo.bc or self.ppo.gail))
+        return self.learner.imitates
 
     @property
     def needs_no_env(self) -> bool:
@@ -115,43 +135,6 @@ class Config(Settings):
         return self.steps == 0 and self.env_from_demos and bool(self.demos)
 
     def as_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"ppo" if self.dqn else "dqn"})
-
-
-def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
-    """Apply changes like {"ppo.gamma": 0.9}. Leading names can be left out where that is clear."""
-    values = copy.deepcopy(dict(values))
-    for key, value in changes.items():
-        *parents, leaf = _full_name(key, values)
-        branch = values
-        for parent in parents:
-            if not isinstance(branch.get(parent), dict):
-                branch[parent] = {}
-            branch = branch[parent]
-        branch[leaf] = value
-        if not parents and value is not None and leaf in ("steps", "minutes"):
-            values["minutes" if leaf == "steps" else "steps"] = None
-    return Config.parse(values)
-
-
-def _full_name(key: str, values: Mapping[str, Any]) -> list[str]:
-    first = key.split(".")[0]
-    if first in Config.model_fields:
-        return key.split(".")
-    learner, settings = (
-        ("dqn", DQNSettings) if values.get("dqn") is not None else ("ppo", PPOSettings)
-    )
-    env_settings = game_of(str(values.get("env_id"))).settings
-    known = [(learner, *name) for name in _names(settings().model_dump())]
-    known += [("env", name) for name in (env_settings.model_fields if env_settings else ())]
-    matches = sorted((name for name in known if name[-1] == first), key=len)
-    if not matches:
-        raise InputError(f"unknown setting {key!r}; `warpzone presets NAME` shows them all")
-    return [*matches[0][:-1], *key.split(".")]
-
-
-def _names(tree: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
-    for key, value in tree.items():
-        yield (key,)
-        if key in ("network", "optimiser"):
-            yield from ((key, name) for name in value)
+        values = self.model_dump(mode="json", exclude=set(LEARNERS))
+        last = {name: values.pop(name) for name in ("distil", "stages", "code", "inputs")}
+        return values | {learner_name(self.learner): self.learner.model_dump(mode="json")} | last

@@ -3,72 +3,64 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import torch
 
 from warpzone.common.signals import stop_requests
-from warpzone.errors import UNREADABLE, InputError, Stopped
+from warpzone.common.storage import reading
+from warpzone.errors import InputError, Stopped
 from warpzone.learners.agent import Agent
-from warpzone.learners.distil import Distiller
-from warpzone.learners.dqn import DQN
+from warpzone.learners.learner import Learner
+from warpzone.learners.networks import average_weights
 from warpzone.learners.optimiser import Diverged
-from warpzone.learners.ppo import PPO
 from warpzone.learners.settings import Progress
 from warpzone.learners.state import Stateful, is_finite, restored
 from warpzone.runs.checkpoints import Checkpoints
 from warpzone.runs.folder import Run
 from warpzone.runs.metrics import MetricsLog
 from warpzone.training.config import Config
+from warpzone.training.reports import OnReport, Report
 from warpzone.training.validation import summarise, validate
 
-Learner = DQN | PPO | Distiller
-Events = Iterator[tuple[str, dict[str, float]]]
+Event = tuple[str, dict[str, float]]
 _WORK_PER_CHECKPOINT = 25  # times as long as the last one took
+_FEWEST_LINES = 20
 _log = logging.getLogger(__name__)
-
-
-class Report(NamedTuple):
-    event: str
-    """"cloning", "training" or "validation"."""
-    steps: int
-    seconds: float
-    share: float
-    metrics: dict[str, float]
 
 
 class Trainer(Stateful):
     saved = (
         *("learner", "averaged", "seconds", "metrics_bytes", "sums", "counts"),
-        *("reached_goal", "must_validate"),
+        *("reached_goal", "must_validate", "needs_wrappers"),
     )
 
     def __init__(self, run: Run, config: Config, learner: Learner, agent: Agent) -> None:
         self._run, self.config, self._agent = run, config, agent
         self._checkpoints = Checkpoints(run)
         self.learner, self.averaged = learner, agent.network
+        self.spaces = agent.observation_space, agent.action_space
         self.seconds = 0.0
         self.metrics_bytes = 0
         self.sums: dict[str, float] = {}
         self.counts: dict[str, int] = {}
-        self.reached_goal = self.must_validate = False
+        self.reached_goal = self.must_validate = self.needs_wrappers = False
 
     def load_checkpoint(self) -> None:
-        state = self._checkpoints.load()
-        try:
-            self.restore({"must_validate": False} | state)
-            self.counts = {name: max(1, restored(0, self.counts[name])) for name in self.sums}
-            self.sums = {name: float(total) for name, total in self.sums.items()}
-        except UNREADABLE as error:
-            raise InputError(
-                f"{self._run.checkpoint_file} does not fit config.yaml: {error!r:.200}"
-            ) from None
+        state = {"must_validate": False, "needs_wrappers": False} | self._checkpoints.load()
+        with reading(self._run.checkpoint_file, "does not fit config.yaml"):
+            self.restore(state)
+            self.counts = {name: max(1, restored(0, self.counts.get(name))) for name in self.sums}
+            if not all(isinstance(total, int | float) for total in self.sums.values()):
+                raise InputError("its metrics are not numbers")
+
+    def close(self) -> None:
+        self.learner.close()
 
     @property
     def steps(self) -> int:
-        return self.learner.arena.steps
+        return self.learner.steps
 
     @property
     def share(self) -> float:
@@ -77,15 +69,11 @@ class Trainer(Stateful):
         return min(1.0, self.steps / self.config.steps) if self.config.steps else 1.0
 
     @property
-    def is_pretraining(self) -> bool:
-        return isinstance(self.learner, PPO) and self.learner.is_pretraining
-
-    @property
     def is_finished(self) -> bool:
-        is_spent = self.share >= 1 and not (self.is_pretraining or self.must_validate)
+        is_spent = self.share >= 1 and not (self.learner.is_pretraining or self.must_validate)
         return self.reached_goal or is_spent
 
-    def train(self, began: float, on_report: Callable[[Report], None]) -> None:
+    def train(self, began: float, on_report: OnReport) -> None:
         """`began` is the `time.monotonic()` from which this process's work counts."""
         self._announce()
         origin = began - self.seconds
@@ -93,10 +81,13 @@ class Trainer(Stateful):
         log = MetricsLog(self._run, self.metrics_bytes, self.steps)
         with closing(log), stop_requests() as stop:
             while not (self.is_finished or stop.is_set()):
-                events = self._validate(origin, stop) if self.must_validate else self._learn(origin)
-                for event, metrics in events:
-                    log.write(event, self.steps, self.seconds, metrics)
-                    on_report(Report(event, self.steps, self.seconds, self.share, metrics))
+                with self._saving_on_failure(log):
+                    work = self._validate if self.must_validate else self._learn
+                    event = work(origin, stop)
+                if event:
+                    log.write(event[0], self.steps, self.seconds, event[1])
+                    with self._saving_on_failure(log):
+                        on_report(Report(event[0], self.steps, self.seconds, self.share, event[1]))
                 if (now := time.monotonic()) >= save_at and not (self.is_finished or stop.is_set()):
                     self._save(log)
                     pause = _WORK_PER_CHECKPOINT * (time.monotonic() - now)
@@ -115,53 +106,73 @@ class Trainer(Stateful):
         for note in self.config.notes:
             _log.info("Note: %s", note)
 
-    def _learn(self, origin: float) -> Events:
-        config, before, was_pretraining = self.config, self.steps, self.is_pretraining
-        metrics = self.learner.advance(Progress(before, self.share))
-        if config.learner.average_steps:
-            self._average_weights(self.steps - before)
-        self.seconds = time.monotonic() - origin
-        if was_pretraining:
-            yield "cloning", metrics
-            return
+    @contextmanager
+    def _saving_on_failure(self, log: MetricsLog) -> Iterator[None]:
+        """A game or a user's code that fails leaves the weights whole, and worth keeping."""
+        try:
+            yield
+        except (ArithmeticError, MemoryError):
+            raise
+        except Exception:
+            with suppress(Diverged, OSError):
+                self._save(log)
+            raise
 
-        def due(period: int) -> bool:
-            return self.steps // period > before // period or self.is_finished
+    def _learn(self, origin: float, stop: threading.Event) -> Event | None:
+        config, learner = self.config, self.learner
+        before, was_pretraining = (
+            Progress(self.steps, self.share, config.steps),
+            learner.is_pretraining,
+        )
+        metrics = learner.advance(before)
+        self.seconds = time.monotonic() - origin
+        if self.is_finished and not was_pretraining:
+            metrics |= learner.finish(before)
+        if config.learner.average_steps:
+            self._average_weights(self.steps - before.steps)
+        if was_pretraining:
+            return "cloning", metrics
+
+        def is_due(period: int) -> bool:
+            return self.steps // period > before.steps // period or self.is_finished
 
         for name, value in metrics.items():
             self.sums[name] = self.sums.get(name, 0.0) + value
             self.counts[name] = self.counts.get(name, 0) + 1
-        if due(config.log_steps):
-            means = {name: total / self.counts[name] for name, total in self.sums.items()}
-            self.sums, self.counts = {}, {}
-            yield "training", summarise(self.learner.arena.take_endings(), config.env_id) | means
-        self.must_validate = bool(config.validation and due(config.validation.every_steps))
+        is_short = self.steps < self.share * _FEWEST_LINES * config.log_steps
+        has_moved_on = int(self.share * _FEWEST_LINES) > int(before.share * _FEWEST_LINES)
+        wants_line = has_moved_on if is_short else is_due(config.log_steps)
+        self.must_validate = bool(config.validation and is_due(config.validation.every_steps))
+        if not wants_line:
+            return None
+        means = {name: total / self.counts[name] for name, total in self.sums.items()}
+        self.sums, self.counts = {}, {}
+        return "training", summarise(learner.take_endings(), self._agent.game) | means
 
-    def _validate(self, origin: float, stop: threading.Event) -> Events:
+    def _validate(self, origin: float, stop: threading.Event) -> Event | None:
         """One that is stopped part way is made again on resuming."""
 
         def heed_stop() -> None:
             if stop.is_set():
                 raise Stopped
 
+        event = None
         if self.config.validation:
             try:
                 agent = self._current_agent()
                 metrics, self.reached_goal = validate(agent, self.config, self.steps, heed_stop)
             except Stopped:
-                return
-            self.seconds = time.monotonic() - origin
-            yield "validation", metrics
+                return None
+            self.seconds, event = time.monotonic() - origin, ("validation", metrics)
         self.must_validate = False
+        return event
 
     @torch.no_grad()
     def _average_weights(self, new_steps: int) -> None:
         # Early on the span is short, so that the untrained weights are soon forgotten.
         span = min(self.config.learner.average_steps, self.steps // 8)
         share = min(1.0, new_steps / span) if span and new_steps else 1.0
-        torch._foreach_lerp_(
-            list(self.averaged.parameters()), list(self.learner.network.parameters()), share
-        )
+        average_weights(self.averaged, self.learner.network, share)
 
     def _current_agent(self) -> Agent:
         if not self.config.learner.average_steps:  # the latest weights, copied only when wanted
@@ -169,11 +180,13 @@ class Trainer(Stateful):
         return self._agent
 
     def save_agent(self) -> None:
+        self._agent.needs = self._agent.code.needed_to_play(self.needs_wrappers)
         self._current_agent().save(self._run.agent_file)
 
     def _save(self, log: MetricsLog) -> None:
         if not (is_finite(self._current_agent().network) and is_finite(self.learner.network)):
-            raise Diverged("the weights are no longer finite numbers; try a lower rate")
+            raise Diverged("the weights are no longer finite numbers; try a lower learning rate")
+        self.needs_wrappers |= bool(self._agent.code.changed)
         log.secure()
         self.metrics_bytes = log.size
         self._checkpoints.save(self.state())

@@ -1,59 +1,46 @@
 """A person plays in a window, and may record demonstrations or race a ghost."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from warpzone.demos.environment import Environment
+from warpzone.demos.episode import Episode
 from warpzone.demos.recorder import Recorder
-from warpzone.demos.store import EpisodeWriter
-from warpzone.envs import controls, registry
-from warpzone.envs.games import KART
-from warpzone.envs.scene import Picture, Scene
+from warpzone.demos.store import EpisodeWriter, episode_files
+from warpzone.envs import controls
+from warpzone.envs.game import Game, Values
+from warpzone.envs.player import Player
+from warpzone.envs.scene import Picture, Rival, Scene
 from warpzone.errors import InputError
-from warpzone.kart.scene import KartScene
-from warpzone.learners.loading import Player
-from warpzone.mario.actions import action_buttons
-from warpzone.mario.scene import MarioScene
+from warpzone.evaluation.episodes import alone
 from warpzone.training.preset_files import environment_of
 from warpzone.viewer.window import Window, WindowClosed, open_window, require_display
 
-_LIKE_THE_CONSOLE = {"actions": controls.EVERY_MARIO_ACTION, "frame_skip": 1}
-_FIRST_TRACK = {"track": "meadow"}
 _OTHER_KEYS = "P: pause    R: restart    Esc: quit"
 
 
 def play(
-    env_id: str,
-    settings: Mapping[str, Any],
+    game: Game,
+    settings: Values,
     record: Path | None = None,
     against: Player | None = None,
     seed: int = 0,
     say: Callable[[str], None] = print,
 ) -> None:
     """Play episodes until the window is closed. Each is added to `record` as soon as it ends."""
-    if against and not env_id == against.env_id == KART:
-        raise InputError(
-            "--against races a ghost, so it needs the kart and an agent that drives it"
-        )
+    settings = game.for_a_person({**_meaning_in(record, game), **settings}, bool(record))
+    rival = rival_of(against, game, settings) if against else None
     require_display("playing needs one, though `warpzone watch AGENT --video FILE` does not")
-    scene: Scene
-    if env_id == KART:
-        settings = {**_FIRST_TRACK, **settings}
-        scene, buttons = KartScene(settings, against), controls.kart_controls()
-    else:
-        # A recording must have an agent's few actions and long steps. Free play need not.
-        settings = settings if record else {**_LIKE_THE_CONSOLE, **settings}
-        scene = MarioScene(settings)
-        buttons = controls.mario_controls(action_buttons(scene.settings.actions))
-    environment = Environment(env_id, settings, scene.env.observation_space, scene.env.action_space)
+    scene, buttons = game.scene(game.make(settings, render=True), rival), game.controls(settings)
+    environment = Environment(game.id, settings, scene.observation_space, scene.action_space)
     writer = EpisodeWriter(record, environment) if record else None
 
     # The first step may have to compile, which would freeze the game as it starts.
-    scene.reset(seed)
+    scene.reset(seed=seed)
     scene.step(buttons.action_for(set()))
     with open_window("warpzone", scene.size, scene.fps) as window:
         sitting = _Sitting(scene, buttons, window, writer, say)
@@ -64,12 +51,27 @@ def play(
         say(f"Episodes in {writer.folder}: {writer.count}")
 
 
-def settings_that_fit(env_id: str, learner: str) -> dict[str, Any]:
+def rival_of(player: Player, game: Game, settings: Values) -> Rival:
+    course = game.for_a_rival(settings)
+    if player.env_id != game.id:
+        raise InputError(f"--against needs an agent of {game.id}, and {player.source} is not one")
+    env = player.make_single_env(course)
+    return Rival(env, lambda seed: iter(alone(player, env, seed)))
+
+
+def _meaning_in(folder: Path | None, game: Game) -> dict[str, Any]:
+    """So that more can be added to it."""
+    files = episode_files(folder) if folder else []
+    recorded = Episode.load(files[0]).environment if files else None
+    return game.meaning(recorded.settings) if recorded and recorded.id == game.id else {}
+
+
+def settings_that_fit(game: Game, learner: str, flags: Values) -> dict[str, Any]:
     """What a recording needs to teach a preset, a YAML file or an agent."""
-    its_env_id, settings = environment_of(learner)
-    if its_env_id != env_id:
-        raise InputError(f"--for {learner} is for {its_env_id}, but this is {env_id}")
-    return registry.game_of(env_id).meaning(settings)
+    env_id, settings = environment_of(learner, flags)
+    if env_id != game.id:
+        raise InputError(f"--for {learner} is for {env_id}, but this is {game.id}")
+    return game.meaning(settings)
 
 
 class _Restart(Exception):
@@ -86,7 +88,7 @@ class _Sitting:
 
     def play_episode(self, seed: int) -> None:
         scene, writer = self.scene, self.writer
-        obs = scene.reset(seed)
+        obs, _ = scene.reset(seed=seed)
         recorder = Recorder(writer.environment, "person", seed, obs) if writer else None
         self._wait(scene.still, "Press a control to start" + (" recording" if writer else ""))
         while True:
@@ -99,8 +101,7 @@ class _Sitting:
             try:
                 self._show(scene.step_pictures())
             except WindowClosed:
-                # A full game can take an hour, and its cleared levels are worth keeping.
-                if writer and recorder and info.get("levels_cleared"):
+                if writer and recorder and scene.is_worth_keeping(info):
                     writer.add(recorder.finish(False, True, info))
                 raise
 

@@ -12,7 +12,7 @@ import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from warpzone.common.storage import replacing
+from warpzone.common.storage import check_new, replacing
 from warpzone.errors import InputError
 
 _MP4_MIN_HEIGHT = 480
@@ -24,8 +24,7 @@ _GIF_TICK = Fraction(1, 100)
 def check_video_path(path: Path) -> None:
     if path.suffix.lower() not in _ENCODERS:
         raise InputError(f"cannot write {path}: a video's name must end in .mp4 or .gif")
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
+    check_new(path)
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> int:

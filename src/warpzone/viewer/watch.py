@@ -1,29 +1,26 @@
 """An agent plays, in a window or into a video."""
 
-from collections.abc import Callable, Iterator, Mapping
+import functools
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from warpzone.envs.games import KART, MARIO, game_of
+from warpzone.envs.game import Values
+from warpzone.envs.player import Player
 from warpzone.envs.scene import Picture, Scene
 from warpzone.errors import InputError
-from warpzone.evaluation.episodes import check_episodes
-from warpzone.kart.scene import KartScene
-from warpzone.learners.loading import Player
-from warpzone.mario.scene import MarioScene
+from warpzone.evaluation.episodes import alone, as_columns, check_episodes
+from warpzone.evaluation.figures import successes
 from warpzone.viewer.video import check_video_path, write_video
 from warpzone.viewer.window import open_window, require_display
 
 MAX_ATTEMPTS = 50
-_SCENES: dict[str, Callable[[Mapping[str, Any]], Scene]] = {
-    MARIO: MarioScene,
-    KART: KartScene,
-}
 
 
 def watch(
     player: Player,
-    overrides: Mapping[str, Any] | None = None,
+    overrides: Values | None = None,
     video: Path | None = None,
     episodes: int = 1,
     seed: int = 0,
@@ -31,8 +28,6 @@ def watch(
     say: Callable[[str], None] = print,
 ) -> None:
     """Show episodes with the seeds `seed`, `seed + 1` and so on, and `say` how each ended."""
-    if player.env_id not in _SCENES:
-        raise InputError(f"only Mario and the kart can be watched, not {player.env_id}")
     check_episodes(episodes, seed)
     if until_clear and episodes != 1:
         raise InputError("--until-clear shows one episode, so it cannot go with --episodes")
@@ -40,49 +35,61 @@ def watch(
         check_video_path(video)
     else:
         require_display("give --video FILE.mp4 to watch without one")
-    scene = _SCENES[player.env_id]({**player.env_settings, **(overrides or {})})
-    if until_clear:
-        first_seed, seed = seed, _first_winning_seed(player, scene, seed)
-        say(f"Showing the first success: attempt {seed - first_seed + 1}, with --seed {seed}")
+    with closing(scene_for(player, overrides or {})) as scene:
+        scene.reset(seed=seed)
+        size = scene.size
+        if until_clear:
+            settings = {**player.env_settings, **(overrides or {})}
+            first_seed, seed = seed, _first_winning_seed(player, scene, settings, seed)
+            say(f"Showing the first success: attempt {seed - first_seed + 1}, with --seed {seed}")
 
-    pictures = _pictures(player, scene, range(seed, seed + episodes), say)
-    if video:
-        frames = write_video(video, (picture() for picture in pictures), scene.fps)
-        say(f"Wrote {video} ({frames / scene.fps:.0f} s)")
-    else:
-        with open_window(f"warpzone: {player.source}", scene.size, scene.fps) as window:
-            for picture in pictures:
-                window.show(picture)
+        def pictures() -> Iterator[Picture]:
+            for number in range(1, episodes + 1):
+                on_end = functools.partial(_tell, say, number)
+                yield from episode_pictures(player, scene, seed + number - 1, on_end)
 
-
-def _first_winning_seed(player: Player, scene: Scene, first_seed: int) -> int:
-    for seed in range(first_seed, first_seed + MAX_ATTEMPTS):
-        *_, (info, truncated) = _steps(player, scene, seed)
-        if info[str(game_of(player.env_id).success)]:
-            return seed
-    raise InputError(
-        f"none of {MAX_ATTEMPTS} attempts succeeded (the last "
-        f"{scene.describe_ending(info, truncated)}); train for longer, or leave out --until-clear"
-    )
+        if video:
+            frames = write_video(video, (picture() for picture in pictures()), scene.fps)
+            say(f"Wrote {video} ({frames / scene.fps:.0f} s)")
+        else:
+            with open_window(f"warpzone: {player.source}", size, scene.fps) as window:
+                for picture in pictures():
+                    window.show(picture)
 
 
-def _pictures(
-    player: Player, scene: Scene, seeds: range, say: Callable[[str], None]
+def _tell(say: Callable[[str], None], number: int, ending: str) -> None:
+    say(f"Episode {number}: {ending}")
+
+
+def scene_for(player: Player, overrides: Values) -> Scene:
+    return player.game.scene(player.make_single_env(overrides, render=True))
+
+
+def episode_pictures(
+    player: Player,
+    scene: Scene,
+    seed: int,
+    on_end: Callable[[str], None] = lambda ending: None,
+    greedy: bool = False,
 ) -> Iterator[Picture]:
-    for number, seed in enumerate(seeds, start=1):
-        for result in _steps(player, scene, seed):  # noqa: B007
-            yield from scene.step_pictures()
-        info, truncated = result
-        say(f"Episode {number}: {scene.describe_ending(info, truncated)}")
-        yield from scene.ending_pictures(info)
+    """Of an episode that depends on `seed` alone. `on_end` is told how it went."""
+    for step in alone(player, scene, seed, greedy):  # noqa: B007
+        yield from scene.step_pictures()
+    on_end(scene.describe_ending(step.last_info(0), bool(step.truncated[0])))
+    yield from scene.ending_pictures(step.last_info(0))
 
 
-def _steps(player: Player, scene: Scene, seed: int) -> Iterator[tuple[dict[str, Any], bool]]:
-    """Play an episode that depends on `seed` alone. Yields each step's info and `truncated`."""
-    player.seed(seed)
-    obs, state, has_ended = scene.reset(seed), None, False
-    while not has_ended:
-        action, state = player.predict(obs, state)
-        obs, _, terminated, truncated, info = scene.step(action)
-        has_ended = terminated or truncated
-        yield info, truncated
+def _first_winning_seed(player: Player, scene: Scene, settings: Values, first_seed: int) -> int:
+    for seed in range(first_seed, first_seed + MAX_ATTEMPTS):
+        episode = alone(player, scene, seed)
+        (last,) = deque(episode, maxlen=1)
+        won = successes(player.game, as_columns(episode.endings), settings)
+        if won is None:
+            raise InputError(f"--until-clear needs `is_success` in the info of {player.game.title}")
+        if won[0]:
+            return seed
+    ending = scene.describe_ending(last.last_info(0), bool(last.truncated[0]))
+    raise InputError(
+        f"none of {MAX_ATTEMPTS} attempts succeeded (the last {ending}); "
+        "train for longer, or leave out --until-clear"
+    )

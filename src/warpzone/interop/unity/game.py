@@ -50,6 +50,9 @@ class Unity(Game):
 
         return UnityVectorEnv(launcher, UnitySettings.parse(settings))
 
+    def check(self, settings: Values) -> None:
+        self._bound()
+
     def completed(self, settings: Values) -> dict[str, Any]:
         """With the game's sensors, which a model for Unity must take one by one."""
         values = super().completed(settings)

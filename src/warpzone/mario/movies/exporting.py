@@ -9,13 +9,13 @@ import numpy as np
 from warpzone.common.storage import check_new
 from warpzone.demos.episode import Episode
 from warpzone.demos.store import load_demonstrations
-from warpzone.envs.games import MARIO
 from warpzone.errors import InputError
 from warpzone.mario import ram
 from warpzone.mario.env import MarioEnv
 from warpzone.mario.movies.fm2 import Movie, write_movie
 from warpzone.mario.movies.replay import play_movie
 from warpzone.mario.rules import BUTTON_LOG_FRAMES
+from warpzone.mario.settings import MARIO
 from warpzone.mario.starts import level_start
 from warpzone.nes.buttons import Button
 from warpzone.nes.cartridge import NTSC

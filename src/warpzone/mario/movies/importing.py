@@ -18,7 +18,6 @@ from gymnasium.spaces import Discrete
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode
 from warpzone.demos.recorder import Recorder
-from warpzone.envs.games import MARIO
 from warpzone.errors import InputError
 from warpzone.jit.kernels import Record
 from warpzone.mario import ram
@@ -28,7 +27,7 @@ from warpzone.mario.levels import LEVELS
 from warpzone.mario.movies.fm2 import Movie, read_movie
 from warpzone.mario.movies.replay import machine_for_movie, play_movie
 from warpzone.mario.observations import observe, view_of
-from warpzone.mario.settings import MarioSettings
+from warpzone.mario.settings import MARIO, MarioSettings
 from warpzone.mario.snapshot import Snapshot
 from warpzone.nes.buttons import Button
 from warpzone.nes.console import Machine

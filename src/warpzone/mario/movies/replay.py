@@ -1,13 +1,13 @@
 """Playing an FCEUX movie, into a video or a record of RAM."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from warpzone.common.storage import replacing
+from warpzone.common.storage import check_new, replacing
 from warpzone.errors import InputError
 from warpzone.jit.kernels import Record
 from warpzone.mario import ram
@@ -16,7 +16,6 @@ from warpzone.mario.rom import describe_revision, read_rom
 from warpzone.mario.starts import machine_for
 from warpzone.nes.cartridge import NTSC, PAL_FCEUX, TIMINGS, Timing
 from warpzone.nes.console import Machine
-from warpzone.viewer.video import check_video_path, write_video
 
 
 @dataclass(frozen=True)
@@ -29,24 +28,27 @@ class Replay:
 
 def replay(
     path: Path,
-    video: Path | None = None,
+    film: Callable[[Iterator[np.ndarray], float], object] | None = None,
     ram_file: Path | None = None,
     rom: Path | None = None,
     timing: str | None = None,
 ) -> Replay:
-    """`ram_file` gets uint8 [frames + 1, 2048], where row n is RAM after n frames."""
-    if video:
-        check_video_path(video)
+    """`film` gets the pictures and their rate.
+
+    `ram_file` gets uint8 [frames + 1, 2048], where row n is RAM after n frames.
+    """
     if ram_file and ram_file.suffix != ".npy":
         raise InputError(f"cannot write {ram_file}: the name of a RAM file must end in .npy")
+    if ram_file:
+        check_new(ram_file)
     movie = read_movie(path)
     machine = machine_for_movie(path, movie, rom, timing)
     # Playing costs little beside writing, so each output plays the movie for itself.
     if ram_file:
         _save_ram(ram_file, machine, movie)
-    if video:
+    if film:
         pictures = map(machine.picture, islice(play_movie(machine, movie), 1, None))
-        write_video(video, pictures, machine.timing.frames_per_second)
+        film(pictures, machine.timing.frames_per_second)
     *_, console = play_movie(machine, movie)
     memory = console["ram"]
     level = f"{int(memory[ram.WORLD]) + 1}-{int(memory[ram.STAGE]) + 1}"

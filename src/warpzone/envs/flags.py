@@ -1,0 +1,45 @@
+"""The commands' flags that belong to one game."""
+
+from typing import Any
+
+from warpzone.common.trees import merged, nested
+from warpzone.envs.game import Game, Values
+from warpzone.envs.registry import built_in_games
+from warpzone.errors import InputError
+
+_SPELLED = {"tracks": "track"}
+
+
+def settings_from_flags(game: Game, flags: Values) -> dict[str, Any]:
+    """Those that are None, false or empty were not given."""
+    given = {
+        k: v for k, v in flags.items() if v is not None and v is not False and v not in ([], ())
+    }
+    for name in given.keys() - set(game.flags):
+        flag = "--" + _SPELLED.get(name, name).replace("_", "-")
+        owners = " or ".join(other.id for other in built_in_games() if name in other.flags)
+        raise InputError(f"{flag} is for {owners or 'another game'}, but this is {game.id}")
+    return game.settings_from_flags(**given)
+
+
+def chosen_settings(
+    game: Game, settings: Values, flags: Values, changes: Values | None = None
+) -> dict[str, Any]:
+    """What flags and `--set` ask for, over `settings`. Each takes effect or is refused."""
+    before, chosen = game.completed(settings), dict[str, Any]()
+    for key, change in (changes or {}).items():
+        name, *rest = str(key).removeprefix("env.").split(".")
+        chosen[name] = merged(chosen.get(name, before.get(name)), nested(rest, change))
+    chosen |= settings_from_flags(game, flags)
+    after, usual = game.completed(before | chosen), game.completed({})
+    for name, reason in game.unused(after).items():
+        if name in chosen and after[name] not in (before[name], usual[name]):
+            raise InputError(f"{name} would have no effect: {reason}")
+    return chosen
+
+
+def either(one: Any, other: Any, names: str) -> Any:
+    """The value of a keyword that has two spellings."""
+    if one is not None and other is not None:
+        raise InputError(f"give {names}, not both")
+    return other if one is None else one
