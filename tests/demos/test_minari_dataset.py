@@ -12,10 +12,10 @@ from minari.data_collector import EpisodeBuffer
 from tests.command import needs_rom, warpzone
 from tests.demos.samples import SPACES, assert_same, sampled_episode
 from tests.outside import shared_file
+from tests.recordings import make_demonstrations
 from warpzone.common.spaces import stack
 from warpzone.demos.store import load_demonstrations
 from warpzone.errors import InputError
-from tests.recordings import make_demonstrations
 from warpzone.interop import hdf5_check, minari_dataset
 from warpzone.learners.loading import load_agent
 

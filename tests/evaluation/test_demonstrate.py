@@ -4,9 +4,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from tests.recordings import make_demonstrations
 from warpzone.errors import InputError
 from warpzone.evaluation.demonstrate import summarise
-from tests.recordings import make_demonstrations
 from warpzone.kart.scripted import ScriptedDriver
 
 MEADOW = {"track": "meadow"}

@@ -8,10 +8,9 @@ import pytest
 from tests.command import warpzone
 from tests.mario.fceux import play_in_fceux
 from tests.mario.playing import _EVERY_ACTION, Player, machine, make, movie
+from tests.recordings import MARIO, make_demonstrations
 from warpzone.demos.store import load_demonstrations
-from tests.recordings import MARIO
 from warpzone.errors import InputError
-from tests.recordings import make_demonstrations
 from warpzone.mario import ram
 from warpzone.mario.movies.exporting import episode_to_movie, play_into_movie
 from warpzone.mario.movies.fm2 import read_movie

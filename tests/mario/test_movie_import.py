@@ -9,8 +9,8 @@ import pytest
 from tests.command import warpzone
 from tests.mario.playing import MOVIE, RUN, make, movie
 from tests.outside import EUROPEAN_MD5, shared_file
-from warpzone.demos.store import load_demonstrations
 from tests.recordings import MARIO
+from warpzone.demos.store import load_demonstrations
 from warpzone.mario.levels import LEVELS
 from warpzone.mario.movies.exporting import play_into_movie
 from warpzone.mario.movies.fm2 import POWER_CYCLE, SOFT_RESET, Movie, write_movie

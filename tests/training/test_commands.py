@@ -115,7 +115,9 @@ def test_bad_input_gets_one_line_and_no_folder(words, cause, tmp_path):
 def test_a_printed_preset_reads_back_the_same(name, tmp_path):
     assert name in warpzone("presets").out
     (tmp_path / "mine.yaml").write_text(warpzone("presets", name).out)
-    assert Config.parse(read_preset(tmp_path / "mine.yaml").values) == Config.parse(read_preset(name).values)
+    assert Config.parse(read_preset(tmp_path / "mine.yaml").values) == Config.parse(
+        read_preset(name).values
+    )
 
 
 def test_a_file_can_extend_a_preset(tmp_path):
@@ -208,8 +210,8 @@ def test_damaged_and_newer_agents_are_refused(kart_run, tmp_path):
     assert "is damaged" in warpzone("eval", file).err
     file.write_bytes(file.read_bytes() + bytes(9))
     assert "do not match their checksum" in warpzone("eval", file).err
-    Archive("agent", version=2).save(file, {})
-    assert "format version 2" in warpzone("eval", file).err
+    Archive("agent", version=99).save(file, {})
+    assert "format version 99" in warpzone("eval", file).err
     assert "not agent" in warpzone("eval", kart_run / "checkpoint.safetensors").err
 
 

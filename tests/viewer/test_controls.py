@@ -1,10 +1,10 @@
 import pygame as pg
 import pytest
 
-from warpzone.kart.controls import CONTROLS
-from warpzone.mario.controls import controls_for
 from warpzone.envs.inputs import Inputs, keys
+from warpzone.kart.controls import CONTROLS
 from warpzone.mario.actions import ACTION_SETS, EVERY_ACTION, action_buttons
+from warpzone.mario.controls import controls_for
 
 
 def down(key):

@@ -8,9 +8,9 @@ import numpy as np
 import pygame as pg
 import pytest
 
+from tests.recordings import KART, MARIO, make_demonstrations
 from warpzone.demos.episode import Episode
 from warpzone.demos.store import load_demonstrations
-from tests.recordings import KART, MARIO, make_demonstrations
 from warpzone.envs.registry import game_of
 from warpzone.errors import InputError
 from warpzone.learners.loading import load_agent

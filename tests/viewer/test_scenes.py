@@ -1,12 +1,10 @@
 import numpy as np
+
 from tests.recordings import KART, MARIO
 from warpzone.envs.registry import game_of
-from warpzone.viewer.play import rival_of
-
-from warpzone.kart.scene import KartScene
 from warpzone.learners.loading import load_agent
 from warpzone.mario import ram
-from warpzone.mario.scene import MarioScene
+from warpzone.viewer.play import rival_of
 
 RIGHT = 1
 
@@ -47,7 +45,9 @@ def test_the_kart_moves_in_every_frame_and_drawing_does_not_change_the_race():
     for _ in range(4):
         drawn.step([1, 1, 0, 0]), undrawn.step([1, 1, 0, 0])
         assert len({picture().tobytes() for picture in drawn.step_pictures()}) == 6
-    assert drawn.unwrapped.simulation.states.tobytes() == undrawn.unwrapped.simulation.states.tobytes()
+    assert (
+        drawn.unwrapped.simulation.states.tobytes() == undrawn.unwrapped.simulation.states.tobytes()
+    )
 
 
 def test_the_ghost_drives_the_players_track_and_is_drawn():

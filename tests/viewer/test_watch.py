@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from warpzone.envs.player import Player
-from warpzone.kart.scene import KartScene
 from warpzone.errors import InputError
+from warpzone.kart.scene import KartScene
 from warpzone.learners.loading import load_agent
 from warpzone.viewer import watch as workflow
 from warpzone.viewer.watch import watch

@@ -1,8 +1,8 @@
 """The files that a run reads, known by their contents."""
 
 import logging
-from os.path import exists
 from collections.abc import Collection
+from os.path import exists
 from pathlib import Path
 from typing import Any
 
