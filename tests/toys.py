@@ -4,12 +4,12 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
+from warpzone.envs.user_code import UserCode
 from warpzone.learners.agent import Agent
 from warpzone.learners.cloning import Examples
-from warpzone.learners.dqn import DQN
-from warpzone.learners.ppo import PPO
+from warpzone.learners.registry import kind_of
 from warpzone.learners.runner import EnvRunner
-from warpzone.learners.settings import DQNSettings, Progress
+from warpzone.learners.settings import DQNSettings, PPOSettings, Progress
 
 CUES = np.eye(3, dtype=np.float32)
 
@@ -96,19 +96,44 @@ class Corridor(gym.Env):
         return self.PLACES[self.place], float(done), done, self.time == 40 and not done, {}
 
 
-def trained(make_env, settings, steps, pairs=None, seed=0):
-    """The agent, and the metrics of each advance."""
+def learner_for(make_env, settings, pairs=None, seed=0, encoder=None):
+    """A learner, and an agent that shares its network."""
     rng = np.random.default_rng(seed)
     same_step = gym.vector.AutoresetMode.SAME_STEP
-    arena = EnvRunner(gym.vector.SyncVectorEnv([make_env] * 16, autoreset_mode=same_step), seed)
-    agent = Agent("toy", {}, arena.spaces, settings, rng)
+    runner = EnvRunner(gym.vector.SyncVectorEnv([make_env] * 16, autoreset_mode=same_step), seed)
+    agent = Agent("toy", {}, runner.spaces, settings, rng, code=UserCode(encoder=encoder))
     agent.seed(seed)
-    if isinstance(settings, DQNSettings):
-        learner = DQN(arena, agent.network, settings, rng)
-    else:
-        examples = pairs and Examples.for_network(agent.network, *pairs)
-        learner = PPO(arena, agent.network, settings, rng, examples)
+    examples = [Examples.for_network(agent.network, *pairs)] if pairs else []
+    return kind_of(settings).learner(runner, agent.network, settings, rng, *examples), agent
+
+
+def train(learner, steps):
+    """The metrics of each advance."""
     history = []
-    while arena.steps < steps or getattr(learner, "is_pretraining", False):
-        history.append(learner.advance(Progress(arena.steps, arena.steps / max(steps, 1))))
-    return agent, history
+    while learner.steps < steps or learner.is_pretraining:
+        progress = Progress(learner.steps, learner.steps / steps if steps else 1, steps)
+        history.append(learner.advance(progress))
+    if steps:
+        history[-1] |= learner.finish(progress)
+    return history
+
+
+def trained(make_env, settings, steps, pairs=None, seed=0, encoder=None):
+    learner, agent = learner_for(make_env, settings, pairs, seed, encoder)
+    return agent, train(learner, steps)
+
+
+SMALL = {"network": {"hidden": [32], "convolutions": [[8, 4, 4]]}, "optimiser": {"rate": 0.01}}
+
+
+def dqn(**changes):
+    quick = {"batch_size": 64, "warm_up_steps": 64, "steps_per_update": 8, "target_steps": 128}
+    return DQNSettings.parse(SMALL | quick | {"replay_steps": 2000, "epsilon": 0.5} | changes)
+
+
+def ppo(**changes):
+    return PPOSettings.parse(SMALL | {"rollout_steps": 16, "batch_size": 128} | changes)
+
+
+def best(agent, obs, **keywords):
+    return agent.predict(obs, deterministic=True, **keywords)[0]

@@ -9,7 +9,6 @@ import warpzone as package
 from tests.command import needs_rom, warpzone
 from warpzone.interop.export import export
 from warpzone.learners.agent import Agent
-from warpzone.learners.networks import calibrate
 from warpzone.learners.settings import DQNSettings, PPOSettings
 
 VECTOR = Box(20, 30, (8,), np.float32)
@@ -28,7 +27,7 @@ def some_agent(observations, actions, learner=PPOSettings, network=None, **setti
     generator = torch.Generator().manual_seed(0)
     for weights in agent.network.parameters():
         weights.data.copy_(torch.randn(weights.shape, generator=generator) * 0.2 * weights.ndim)
-    calibrate(agent.network, agent.network.encoder.arrange(samples(observations)))
+    agent.calibrate(samples(observations))
     return agent
 
 

@@ -1,26 +1,22 @@
 import numpy as np
 import pytest
 
-from tests.toys import CUES, Clock, Corridor, Echo, EchoPicture, trained
+from tests.toys import (
+    CUES,
+    Clock,
+    Corridor,
+    Echo,
+    EchoPicture,
+    best,
+    dqn,
+    learner_for,
+    ppo,
+    trained,
+)
 from warpzone.errors import InputError
 from warpzone.learners.cloning import split
 from warpzone.learners.gail import Discriminator
-from warpzone.learners.settings import DQNSettings, PPOSettings
-
-SMALL = {"network": {"hidden": [32], "convolutions": [[8, 4, 4]]}, "optimiser": {"rate": 0.01}}
-
-
-def dqn(**changes):
-    quick = {"batch_size": 64, "warm_up_steps": 64, "steps_per_update": 8, "target_steps": 128}
-    return DQNSettings.parse(SMALL | quick | {"replay_steps": 2000, "epsilon": 0.5} | changes)
-
-
-def ppo(**changes):
-    return PPOSettings.parse(SMALL | {"rollout_steps": 16, "batch_size": 128} | changes)
-
-
-def best(agent, obs):
-    return agent.predict(obs, deterministic=True)[0]
+from warpzone.learners.settings import Progress
 
 
 @pytest.mark.parametrize(
@@ -112,8 +108,10 @@ def test_whole_episodes_are_held_out():
 def test_a_cloned_policy_is_untouched_while_the_critic_learns():
     settings = ppo(shared_critic=True, bc={"epochs": 5, "rate": 0.02})
     cloned, _ = trained(Echo, settings, steps=0, pairs=echoes("discrete"))
-    later, _ = trained(Echo, settings, steps=3000, pairs=echoes("discrete"))
-    obs = cloned.network.encoder.arrange(CUES)
+    learner, later = learner_for(Echo, settings, echoes("discrete"))
+    while learner.steps < 3000:
+        learner.advance(Progress(learner.steps, share=0))
+    obs = cloned.network.tensors(CUES)
     assert later.network.policy(obs).equal(cloned.network.policy(obs))
     cues = np.arange(3000) % 3
     earned = (1 - np.abs(later.predict(CUES[cues])[0] - Echo().answers[cues])).mean()
@@ -141,7 +139,9 @@ def test_without_actions_gail_cannot_tell_players_of_the_same_cues_apart():
 def test_only_the_positive_gail_reward_pays_for_stalling(monkeypatch):
     # A discriminator that says nothing about the expert leaves only the reward's bias.
     monkeypatch.setattr(
-        Discriminator, "forward", lambda self, obs, _: self.head.bias * 0 + obs[:, 0] * 0
+        Discriminator,
+        "forward",
+        lambda self, obs, _: self.mlp.heads.expert.bias * 0 + obs[:, 0] * 0,
     )
     places = np.arange(600) % 6
     walks = Corridor.PLACES[places], np.ones(600, int), np.arange(600) // 6

@@ -7,7 +7,7 @@ from gymnasium.spaces import Box, MultiDiscrete
 from torch import tensor
 
 from warpzone.learners import losses
-from warpzone.learners.actions import Choices, Gaussian
+from warpzone.learners.actions import Actions
 from warpzone.learners.optimiser import orthogonalised
 from warpzone.learners.settings import PPOSettings, Progress
 
@@ -45,10 +45,10 @@ def test_advantages_bootstrap_a_time_limit_but_never_cross_an_end(terminated, en
 
 
 @pytest.mark.parametrize(
-    ("ratio", "gain", "loss"), [(1.5, 2, -2.4), (0.5, 2, -1.0), (1.5, -2, 3.0), (0.5, -2, 1.6)]
+    ("ratio", "advantage", "loss"), [(1.5, 2, -2.4), (0.5, 2, -1.0), (1.5, -2, 3.0), (0.5, -2, 1.6)]
 )
-def test_clipping_is_pessimistic(ratio, gain, loss):
-    result = losses.clipped_policy_loss(tensor([ratio]).log(), tensor([gain]), clip=0.2)
+def test_clipping_is_pessimistic(ratio, advantage, loss):
+    result = losses.clipped_policy_loss(tensor([ratio]).log(), tensor([advantage]), clip=0.2)
     assert result.item() == pytest.approx(loss)
 
 
@@ -67,10 +67,10 @@ def test_gail_loss_and_rewards():
 
 
 def test_branches_of_different_sizes():
-    choices = Choices(MultiDiscrete([2, 3]))
+    choices = Actions(MultiDiscrete([2, 3]))
     outputs = tensor([[1.0, 3.0, 99.0, 1.0, 1.0, 2.0]]).log()  # the 99 is padding
-    log_chances, entropy = choices.judge(outputs, tensor([[1, 0]]))
-    assert log_chances.exp().flatten().tolist() == pytest.approx([0.75, 0.25])
+    log_probs, entropy = choices.evaluate(outputs, tensor([[1, 0]]))
+    assert log_probs.exp().flatten().tolist() == pytest.approx([0.75, 0.25])
     assert entropy.item() == pytest.approx(0.5623 + 1.0397, abs=1e-3)
     cross_entropy = choices.cloning_loss(outputs, tensor([[1, 0]])).item()
     assert cross_entropy == pytest.approx(-(math.log(0.75) + math.log(0.25)) / 2)
@@ -80,7 +80,7 @@ def test_branches_of_different_sizes():
 
 
 def test_continuous_cloning_is_squared_error():
-    loss = Gaussian(Box(-1, 1, (2,))).cloning_loss(tensor([[0.5, 0.0]]), tensor([[-0.5, 0.5]]))
+    loss = Actions(Box(-1, 1, (2,))).cloning_loss(tensor([[0.5, 0.0]]), tensor([[-0.5, 0.5]]))
     assert loss.item() == (1 + 0.25) / 2
 
 

@@ -76,11 +76,11 @@ def test_games_of_mario_that_were_saved_with_fewer_fields_go_on(tmp_path):
     options = {"steps": 128, "set": {"num_envs": 4, "validation": None, "rollout_steps": 16}}
     new, old = (warpzone.train("mario-ppo", out=tmp_path / n, **options) for n in ("new", "old"))
     checkpoint = CHECKPOINT.load(old.checkpoint_file)
-    arena = checkpoint["learner"]["arena"]
+    runner = checkpoint["learner"]["runner"]
     names = GAME.names[: GAME.names.index("frames") + 1]
     layout = np.dtype([(name, GAME[name]) for name in names], align=True)
-    games = arena["games"].view(GAME)[list(names)].astype(layout)
-    arena.update(layout=str(layout), games=games.view(np.uint8))
+    games = runner["games"].view(GAME)[list(names)].astype(layout)
+    runner.update(layout=str(layout), games=games.view(np.uint8))
     CHECKPOINT.save(old.checkpoint_file, checkpoint)
     ends = [warpzone.resume(run, steps=512).agent_file.read_bytes() for run in (new, old)]
     assert ends[0] == ends[1]

@@ -81,9 +81,13 @@ def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
     )
     assert teacher.env_settings["observation"] == "sketch"
     assert agent.env_settings["observation"] == "tinted" and "guided" not in agent.env_settings
-    assert torch.equal(joined.network.head.weight, teacher.network.head.weight)
-    assert not torch.equal(agent.network.head.weight, teacher.network.head.weight)
-    assert torch.equal(*(one.network.encoder.eyes.maps.weight for one in (joined, agent)))
+    assert torch.equal(
+        joined.network.net.mlp.heads.action.weight, teacher.network.net.mlp.heads.action.weight
+    )
+    assert not torch.equal(
+        agent.network.net.mlp.heads.action.weight, teacher.network.net.mlp.heads.action.weight
+    )
+    assert torch.equal(*(one.network.custom_encoder.readout.maps.weight for one in (joined, agent)))
 
 
 def with_few_games(stages):

@@ -1,99 +1,114 @@
 """How a network's outputs become actions, and how likely given actions are.
 
-Inside the learners an action is a row of `branches` numbers, counted from 0 if discrete.
+Inside the learners an action is a row: a choice for each discrete branch, counted from 0, and then
+the continuous numbers, in the environment's units. Outputs are logits, and then means.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium import Space
+from gymnasium.spaces import Box
 from torch import Tensor, nn
 
-from warpzone.common.spaces import ActionSpace
-from warpzone.jit.layers import choices
+from warpzone.common.spaces import choice_sizes, from_leaves, leaf_values, leaves
+from warpzone.errors import InputError
+from warpzone.learners.distributions import IMPOSSIBLE, Categorical, Gaussian
 
-_IMPOSSIBLE = -1e8
 
-
-class Choices(nn.Module):
-    """One categorical distribution for each branch of a discrete action."""
-
-    padding: Tensor
-
-    def __init__(self, space: Discrete | MultiDiscrete) -> None:
+class Actions(nn.Module):
+    def __init__(self, space: Space, initial_std: float = 1.0, mean_entropy: bool = False) -> None:
         super().__init__()
-        self._space = space
-        sizes = torch.tensor(np.ravel(space.n if isinstance(space, Discrete) else space.nvec))
-        self.branches, self._widest = len(sizes), int(sizes.max())
-        self.sizes, self.outputs = sizes.numpy(), self.branches * self._widest
-        unused = torch.arange(self._widest) >= sizes[:, None]
-        self.register_buffer("padding", (unused * _IMPOSSIBLE)[..., None], persistent=False)
+        self._space, self._leaves = space, leaves(space)
+        sizes = choice_sizes(space)
+        boxes = [leaf for leaf in self._leaves if isinstance(leaf, Box)]
+        self.discrete = Categorical(sizes) if sizes else None
+        self.continuous = Gaussian(boxes, initial_std, mean_entropy) if boxes else None
+        self._parts: list[Any] = [part for part in (self.discrete, self.continuous) if part]
+        self.outputs = sum(part.outputs for part in self._parts)
 
-    def _log_chances(self, outputs: Tensor) -> Tensor:
-        """[branch, choice, batch]: with the batch last, each operation runs along long rows."""
-        logits = self.padding + outputs.T.contiguous().view(self.branches, self._widest, -1)
-        return logits.log_softmax(1)
+    @property
+    def rounds(self) -> bool:
+        """Whether a `Box` of integers gets the nearest one."""
+        return bool(self.continuous and self.continuous.rounds)
+
+    def forbidden(self, action_masks: np.ndarray | None) -> Tensor | None:
+        """From an environment's masks, which of the outputs `masked` must rule out."""
+        if action_masks is None or not self.discrete:
+            return None
+        forbidden = self.discrete.forbidden(action_masks)
+        return nn.functional.pad(forbidden, (0, self.outputs - self.discrete.outputs))
 
     def sample(self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1) -> Tensor:
-        if temperature == 0:
-            return self._log_chances(outputs).argmax(1).T
-        logits = outputs.numpy(force=True).reshape(-1, self.branches, self._widest)
-        logits = logits / np.float32(temperature)
-        draws = rng.random((self.branches, len(outputs)), np.float32)
-        return torch.from_numpy(choices.sample(logits, self.sizes, draws)).to(outputs.device)
+        drawn = [part.sample(own, rng, temperature) for part, own in self._split(outputs)]
+        return drawn[0] if len(drawn) == 1 else torch.cat(drawn, dim=1)
 
-    def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probability of each branch [branch, batch], and the mean entropy."""
-        log_chances = self._log_chances(outputs)
-        entropy = -(log_chances.exp() * log_chances).sum() / len(outputs)
-        return log_chances.gather(1, actions.T[:, None])[:, 0], entropy
+    def evaluate(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probability of each part of each action, [part, batch], and the mean entropy."""
+        results = [part.evaluate(*own) for part, *own in self._split(outputs, actions)]
+        if len(results) == 1:
+            return results[0]
+        log_probs, entropies = zip(*results, strict=True)
+        return torch.cat(log_probs), entropies[0] + entropies[1]
 
     def cloning_loss(self, outputs: Tensor, actions: Tensor) -> Tensor:
-        """Cross-entropy, averaged over branches and samples."""
-        return -self.judge(outputs, actions)[0].mean()
+        first, *rest = (part.cloning_loss(*own) for part, *own in self._split(outputs, actions))
+        return sum(rest, first)
 
     def features(self, actions: Tensor) -> Tensor:
-        return nn.functional.one_hot(actions, self._widest).flatten(1).float()
+        """As wide as the outputs, for a network to read."""
+        parts = zip(self._parts, self._columns(actions), strict=True)
+        return torch.cat([part.features(own) for part, own in parts], dim=1)
 
-    def for_env(self, actions: Tensor) -> np.ndarray:
-        return actions.cpu().numpy().reshape(-1, *np.shape(self._space.start)) + self._space.start
+    def to_env(self, actions: Tensor) -> Any:
+        own = self._columns(actions)
+        choices = own[0].numpy(force=True)
+        numbers = self.continuous.legal(own[-1]).numpy(force=True) if self.continuous else choices
+        values = []
+        for leaf in self._leaves:
+            width = math.prod(leaf.shape)
+            if isinstance(leaf, Box):
+                value, numbers = numbers[:, :width].reshape(-1, *leaf.shape), numbers[:, width:]
+                value = value.clip(leaf.low, leaf.high)  # which float32 may have missed by a hair
+            else:
+                value, choices = choices[:, :width].reshape(-1, *leaf.shape), choices[:, width:]
+                value = value + getattr(leaf, "start", 0)
+            values.append(value.astype(leaf.dtype, copy=False))
+        return from_leaves(self._space, values)
 
-    def from_env(self, actions: np.ndarray) -> Tensor:
-        return torch.as_tensor(actions - self._space.start).reshape(len(actions), -1).long()
+    def from_env(self, actions: Any) -> Tensor:
+        choices, numbers = [], []
+        for leaf, value in zip(self._leaves, leaf_values(self._space, actions), strict=True):
+            if isinstance(leaf, Box):
+                numbers.append(np.reshape(value, (len(value), -1)))
+            else:
+                choices.append(np.reshape(value - getattr(leaf, "start", 0), (len(value), -1)))
+        rows = np.hstack(choices + numbers)
+        return torch.from_numpy(rows.astype(np.float32 if numbers else np.int64))
+
+    def check(self, actions: Tensor) -> None:
+        """Refuse stored actions that are not of its space."""
+        if self.discrete:
+            choices = self._columns(actions)[0].numpy(force=True)
+            if ((choices < 0) | (choices >= self.discrete.sizes)).any():
+                raise InputError(f"its actions are not all in {self._space}")
+
+    def _columns(self, actions: Tensor) -> list[Tensor]:
+        """Those of each part."""
+        if not (self.discrete and self.continuous):
+            return [actions]
+        branches = len(self.discrete.sizes)
+        return [actions[:, :branches].long(), actions[:, branches:]]
+
+    def _split(self, outputs: Tensor, *actions: Tensor) -> Any:
+        """Each part, with its columns of the outputs and of any actions."""
+        if len(self._parts) == 1:
+            return [(self._parts[0], outputs, *actions)]
+        own = outputs.split([part.outputs for part in self._parts], dim=1)
+        return zip(self._parts, own, *map(self._columns, actions), strict=True)
 
 
-class Gaussian(nn.Module):
-    """Continuous actions, with a learned spread that does not depend on the observation."""
-
-    def __init__(self, space: Box) -> None:
-        super().__init__()
-        self._space = space
-        self.branches = self.outputs = math.prod(space.shape)
-        self.log_spread = nn.Parameter(torch.zeros(self.branches))
-
-    def sample(self, outputs: Tensor, rng: np.random.Generator, temperature: float = 1) -> Tensor:
-        noise = torch.as_tensor(rng.standard_normal(outputs.shape, np.float32))
-        return outputs + temperature * self.log_spread.exp() * noise.to(outputs.device)
-
-    def judge(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        normal = torch.distributions.Normal(outputs, self.log_spread.exp(), validate_args=False)
-        return normal.log_prob(actions).T, normal.entropy()[0].sum()
-
-    def cloning_loss(self, outputs: Tensor, actions: Tensor) -> Tensor:
-        return nn.functional.mse_loss(outputs, actions)
-
-    def features(self, actions: Tensor) -> Tensor:
-        # The discriminator must see what the environment saw, as demonstrations hold that.
-        return self.from_env(self.for_env(actions)).to(actions.device)
-
-    def for_env(self, actions: Tensor) -> np.ndarray:
-        shaped = actions.cpu().numpy().reshape(-1, *self._space.shape)
-        return shaped.clip(self._space.low, self._space.high).astype(self._space.dtype)
-
-    def from_env(self, actions: np.ndarray) -> Tensor:
-        return torch.as_tensor(actions).reshape(len(actions), -1).float()
-
-
-def distribution_for(space: ActionSpace) -> Choices | Gaussian:
-    return Gaussian(space) if isinstance(space, Box) else Choices(space)
+def masked(outputs: Tensor, forbidden: Tensor | None) -> Tensor:
+    return outputs if forbidden is None else outputs.masked_fill(forbidden, IMPOSSIBLE)

@@ -5,15 +5,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space
+from pydantic import Field
 
 from warpzone.common.spaces import checked_spaces, space_from_tree, space_to_tree
-from warpzone.common.storage import Archive
+from warpzone.common.storage import Archive, Stored, reading
 from warpzone.envs.user_code import CodeNames
-from warpzone.errors import UNREADABLE, InputError
+from warpzone.errors import InputError
+from warpzone.learners.migration import upgraded_weights
 from warpzone.learners.registry import LEARNERS, learner_name
 from warpzone.learners.settings import LearnerSettings
 
 AGENT = Archive("agent", version=2)
+
+
+class _StoredAgent(Stored):
+    env_id: str
+    env_settings: dict[str, Any]
+    observation_space: dict[str, Any]
+    action_space: dict[str, Any]
+    needs: dict[str, Any] = Field(default={})
+    learner: str
+    settings: dict[str, Any]
+    weights: dict[str, np.ndarray]
+    uses_masks: bool = False
 
 
 class AgentFile(NamedTuple):
@@ -24,6 +38,7 @@ class AgentFile(NamedTuple):
     needs: CodeNames
     settings: LearnerSettings
     weights: dict[str, np.ndarray]
+    uses_masks: bool = False
 
     def write(self, path: Path) -> None:
         contents = {
@@ -35,21 +50,24 @@ class AgentFile(NamedTuple):
             "learner": learner_name(self.settings),
             "settings": self.settings.model_dump(mode="json"),
             "weights": self.weights,
+            "uses_masks": self.uses_masks,
         }
         AGENT.save(path, contents)
 
     @classmethod
     def read(cls, path: Path) -> "AgentFile":
-        stored = AGENT.load(path)
-        try:
-            spaces = (space_from_tree(stored[f"{of}_space"]) for of in ("observation", "action"))
+        tree = AGENT.load(path)
+        with reading(path):
+            stored = _StoredAgent.parse(tree)
+            if stored.learner not in LEARNERS:
+                raise InputError(f"no learner is called {stored.learner!r}")
+            spaces = map(space_from_tree, (stored.observation_space, stored.action_space))
             return cls(
-                str(stored["env_id"]),
-                dict(stored["env_settings"]),
+                stored.env_id,
+                stored.env_settings,
                 checked_spaces(*spaces),
-                CodeNames.parse(stored.get("needs", {})),
-                LEARNERS[stored["learner"]].settings.parse(stored["settings"]),
-                dict(stored["weights"]),
+                CodeNames.parse(stored.needs),
+                LEARNERS[stored.learner].settings.parse(stored.settings),
+                upgraded_weights(stored.weights),
+                stored.uses_masks,
             )
-        except UNREADABLE as error:
-            raise InputError(f"the agent {path} is damaged: {error!r:.200}") from None

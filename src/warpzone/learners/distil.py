@@ -1,84 +1,89 @@
-"""DAgger (Ross et al.): a pupil plays, and learns what a teacher would have done in its place.
+"""DAgger (Ross et al.): a student plays, and learns what a teacher would have done in its place.
 
-The teacher may see the game in another, easier way than the pupil does.
+The teacher may see privileged state, where the student sees only its observations.
 """
 
-import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from gymnasium.spaces import Discrete
 from torch import Tensor
-from torch.nn.functional import kl_div, mse_loss
+from torch.nn.functional import mse_loss
 
 from warpzone.errors import InputError
+from warpzone.learners.actions import masked
+from warpzone.learners.cloning import minibatches
 from warpzone.learners.learner import Learner
-from warpzone.learners.machine import take_rows
-from warpzone.learners.networks import ActorCritic, use_bfloat16
+from warpzone.learners.losses import kl_from_teacher
+from warpzone.learners.machine import joined, take_rows
+from warpzone.learners.networks import ActorCritic
 from warpzone.learners.optimiser import Optimiser
-from warpzone.learners.ppo import check_rollout_memory
+from warpzone.learners.rollout import check_rollout_memory
 from warpzone.learners.runner import EnvRunner
 from warpzone.learners.settings import DistilSettings, PPOSettings, Progress
 
 
-def departure(outputs: Tensor, advice: Tensor) -> Tensor:
-    """The mean KL divergence of the pupil's logits from the teacher's."""
-    return kl_div(outputs.log_softmax(1), advice.softmax(1), reduction="batchmean")
-
-
 class Distiller(Learner):
-    saved = ("arena", "network", "optimiser", "rng")
+    """An encoder with a `distiller` attribute is taught by that subclass instead."""
+
+    saved = ("runner", "network", "optimiser", "rng")
+    network: ActorCritic
 
     def __init__(
         self,
-        arena: EnvRunner,
+        runner: EnvRunner,
         network: ActorCritic,
         teacher: ActorCritic,
-        teachers_view: Callable[[], np.ndarray],
+        teachers_view: Callable[[], Any],
         settings: PPOSettings,
-        lessons: DistilSettings,
+        distil: DistilSettings,
         rng: np.random.Generator,
     ) -> None:
-        if not isinstance(arena.spaces[1], Discrete):
-            raise InputError(f"distil needs Discrete actions, not {arena.spaces[1]}")
-        check_rollout_memory(arena, settings)
-        self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
-        self._teacher, self._teachers_view, self._lessons = teacher, teachers_view, lessons
-        use_bfloat16(network, settings.bfloat16)
-        self.optimiser = Optimiser(network, settings.optimiser)
+        if not isinstance(runner.spaces[1], Discrete):
+            raise InputError(f"distil needs Discrete actions, not {runner.spaces[1]}")
+        check_rollout_memory(runner, network, settings)
+        self.runner, self.network, self.settings, self.rng = runner, network, settings, rng
+        self.teacher = teacher.requires_grad_(False)
+        self.teachers_view, self.distil = teachers_view, distil
+        network.use_bfloat16(settings.bfloat16)
+        self.optimiser = Optimiser(network, settings.optimiser, settings.bfloat16)
 
     def advance(self, progress: Progress) -> dict[str, float]:
         """One rollout, and the updates from it."""
-        settings, lessons = self.settings, self._play(progress)
-        count = len(lessons[0])
-        for _ in range(settings.epochs):
-            order = self.rng.permutation(count)
-            for rows in np.array_split(order, math.ceil(count / settings.batch_size)):
-                loss, metrics = self._loss(*(take_rows(column, rows) for column in lessons))
-                self.optimiser.step(loss, settings.optimiser.rate.at(progress))
-        return {name: value.item() for name, value in metrics.items()}
-
-    def _loss(self, obs: Tensor, *targets: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        (outputs, values), (advice, worth) = self.network(obs), targets
-        kl = departure(outputs, advice)
-        value_loss = mse_loss(values, worth)  # so that PPO can go on from here
-        loss = kl + self.settings.value_weight * value_loss
-        return loss, {"teacher_kl": kl, "value_loss": value_loss}
+        settings, samples = self.settings, self.collect(progress)
+        rate = settings.optimiser.rate_at(progress)
+        with self.network.learning(seed=progress.steps):
+            for _ in range(settings.epochs):
+                for rows in minibatches(self.rng.permutation(len(samples[1])), settings.batch_size):
+                    loss, metrics = self.loss(*take_rows(samples, rows))
+                    self.optimiser.step(loss, rate)
+        return {name: value.item() for name, value in metrics.items()} | {"learning_rate": rate}
 
     @torch.no_grad()
-    def _play(self, progress: Progress) -> list[Tensor]:
-        """What the pupil saw, and the teacher's logits and values for the same moments."""
-        pupil, teacher, arena = self.network, self._teacher, self.arena
-        led = round(self._lessons.teacher_share.at(progress) * arena.size)
+    def collect(self, progress: Progress) -> tuple[Any, ...]:
+        """The arguments of `loss`, with a row for each sample."""
+        student, teacher, runner = self.network, self.teacher, self.runner
+        led = round(self.distil.teacher_share.at(progress) * runner.size)
         seen = []
         for _ in range(self.settings.rollout_steps):
-            obs = pupil.encoder.arrange(arena.obs)
-            advice, worth = teacher(teacher.encoder.arrange(self._teachers_view()))
-            advice = advice / self._lessons.temperature
-            outputs = (
-                torch.cat([advice[:led], pupil.policy(obs[led:])]) if led < len(obs) else advice
-            )
-            arena.step(pupil.actions.for_env(pupil.actions.sample(outputs, self.rng)))
-            seen.append((obs, advice, worth))
-        return [torch.cat(column) for column in zip(*seen, strict=True)]
+            obs, forbidden = student.tensors(runner.obs), student.actions.forbidden(runner.masks)
+            logits, values = teacher(teacher.tensors(self.teachers_view()))
+            logits = played = logits / self.distil.temperature
+            if led < runner.size:
+                played = torch.cat([logits[:led], student.policy(take_rows(obs, slice(led, None)))])
+            if forbidden is None:
+                forbidden = torch.zeros_like(logits, dtype=torch.bool)
+            actions = student.actions.sample(masked(played, forbidden), self.rng)
+            runner.step(student.actions.to_env(actions))
+            seen.append((obs, forbidden, masked(logits, forbidden), values))
+        return joined(seen)
+
+    def loss(self, *batch: Any) -> tuple[Tensor, dict[str, Tensor]]:
+        obs, forbidden, teacher_logits, teacher_values = batch
+        logits, values = self.network(obs)
+        kl = kl_from_teacher(masked(logits, forbidden), teacher_logits)
+        value_loss = mse_loss(values, teacher_values)  # so that PPO can go on from here
+        loss = kl + self.settings.value_weight * value_loss
+        return loss, {"teacher_kl": kl, "value_loss": value_loss}

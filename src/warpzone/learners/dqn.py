@@ -1,112 +1,127 @@
-"""Deep Q-learning, double by default: play a step, remember it, learn from the memory."""
+"""Deep Q-learning, double by default: play a step, remember it, learn from the replay."""
 
 import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import huber_loss
 
 from warpzone.common.memory import check_memory
-from warpzone.common.spaces import is_picture
+from warpzone.errors import InputError
+from warpzone.learners.actions import masked
+from warpzone.learners.encoders import Obs
 from warpzone.learners.learner import Learner
 from warpzone.learners.losses import q_targets
-from warpzone.learners.networks import QNetwork, copy_weights, use_bfloat16
+from warpzone.learners.networks import QNetwork, copy_weights
 from warpzone.learners.optimiser import Optimiser
 from warpzone.learners.overlap import Overlap
 from warpzone.learners.priorities import Priorities
-from warpzone.learners.replay import Replay, replay_bytes
+from warpzone.learners.replay import Replay, frames_in_a_stack, replay_bytes
 from warpzone.learners.runner import EnvRunner, Step
 from warpzone.learners.settings import DQNSettings, Progress
-from warpzone.learners.state import check_range, restored
+from warpzone.learners.state import check_range, restored, state_of
 
 
-class Lesson(NamedTuple):
-    """A batch that is ready to learn from."""
+class Minibatch(NamedTuple):
+    """Steps from the replay, with their targets worked out."""
 
     slots: np.ndarray
-    obs: np.ndarray
-    actions: np.ndarray
-    targets: np.ndarray
-    importance: np.ndarray
+    obs: Obs
+    actions: Tensor
+    targets: Tensor
+    importance: Tensor
 
 
 class DQN(Learner):
-    saved = ("arena", "network", "target", "optimiser", "rng", "replay", "priorities", "waiting")
+    saved = ("runner", "network", "target", "optimiser", "rng", "replay", "priorities", "updates")
+    network: QNetwork
 
     def __init__(
-        self, arena: EnvRunner, network: QNetwork, settings: DQNSettings, rng: np.random.Generator
+        self, runner: EnvRunner, network: QNetwork, settings: DQNSettings, rng: np.random.Generator
     ) -> None:
-        self.arena, self.network, self.settings, self.rng = arena, network, settings, rng
-        use_bfloat16(network, settings.bfloat16)
+        self.runner, self.network, self.settings, self.rng = runner, network, settings, rng
+        network.use_bfloat16(settings.bfloat16)
         self._overlap = Overlap.if_wanted(network, settings.overlap)
-        self.waiting: dict[str, dict[str, np.ndarray]] = {}
+        self._waiting: list[Minibatch] = []
         self.target = copy.deepcopy(network).requires_grad_(False)
-        self.optimiser = Optimiser(network, settings.optimiser)
-        plan = arena.spaces[0], settings.replay_steps, arena.size, _frames_in_a_stack(arena)
-        steps, samples = settings.replay_steps, settings.batch_size
-        check_memory(
-            "a replay of {} steps", steps, replay_bytes(*plan) / steps, "--set replay_steps"
-        )
-        check_memory("a batch of {}", samples, 4 * arena.obs[0].nbytes + 64, "--set batch_size")
+        self.optimiser = Optimiser(network, settings.optimiser, settings.bfloat16)
+        self.updates = 0
+        space, steps = runner.spaces[0], settings.replay_steps
+        plan = space, steps, runner.size, frames_in_a_stack(space)
+        step_bytes, sample_bytes = replay_bytes(*plan) / steps, 4 * runner.obs_bytes + 64
+        step_bytes += 0 if runner.masks is None else network.actions.outputs
+        check_memory("a replay of {} steps", steps, step_bytes, "--set replay_steps")
+        check_memory("a batch of {}", settings.batch_size, sample_bytes, "--set batch_size")
         self.replay = Replay(*plan)
-        self.replay.begin(arena.obs)
+        self.replay.begin(runner.obs)
         self.priorities = None
         if settings.priorities:
             self.priorities = Priorities(self.replay.records.size, settings.priorities.alpha)
-        self._boldness = settings.epsilon_spread ** np.linspace(0, 1, arena.size)
+        self._epsilon_factors = settings.epsilon_spread ** np.linspace(0, 1, runner.size)
 
     def advance(self, progress: Progress) -> dict[str, float]:
         """Play one step in every environment, and make the updates that are then due."""
-        before = self.arena.steps
+        before = self.steps
         epsilon = self.settings.epsilon.at(progress)
         advance = self._advance_overlapped if self._overlap else self._advance_in_turn
-        metrics = advance(epsilon * self._boldness, progress)
-        if self.arena.steps // self.settings.target_steps > before // self.settings.target_steps:
+        metrics = advance(epsilon * self._epsilon_factors, progress)
+        if self.steps // self.settings.target_steps > before // self.settings.target_steps:
             copy_weights(self.network, self.target)
         return {"epsilon": epsilon} | metrics
 
+    def finish(self, progress: Progress) -> dict[str, float]:
+        """However short the run was, it makes an update."""
+        batches, self._waiting, metrics = self._waiting, [], {}
+        if self.replay.next_row and not (batches or self.updates):
+            batches = [self._prepare(self.network, *self._sample(progress))]
+        for batch in batches:
+            metrics = self._note(batch, *self._update(batch, progress))
+        return metrics
+
     def _advance_in_turn(self, epsilon: np.ndarray, progress: Progress) -> dict[str, float]:
-        updates, metrics = self._updates_due(), {}
+        updates, metrics = self._updates_due(progress), {}
         self._remember(*self._play(self.network, epsilon))
         for _ in range(updates):
-            lesson = self._prepare(self.network, *self._sample(progress))
-            metrics = self._note(lesson, *self._learn(lesson, progress))
+            batch = self._prepare(self.network, *self._sample(progress))
+            metrics = self._note(batch, *self._update(batch, progress))
         return metrics
 
     def _advance_overlapped(self, epsilon: np.ndarray, progress: Progress) -> dict[str, float]:
-        """Three things at once: play, learn the waiting lessons, and prepare the next ones."""
+        """Three things at once: play, learn from the waiting batches, and prepare the next ones."""
         assert self._overlap
-        player, metrics = self._overlap.player(), {}
-        updates = self._updates_due() if self.replay.next_row else 0
+        player, batches, metrics = self._overlap.player(), self._waiting, {}
+        updates = self._updates_due(progress) if self.replay.next_row else 0
         samples = [self._sample(progress) for _ in range(updates)]
-        lessons = [Lesson(**lesson) for lesson in self.waiting.values()]
-        played, outcomes, prepared = self._overlap.run(
+        played, outcomes, self._waiting = self._overlap.run(
             lambda: self._play(player, epsilon),
-            lambda: [self._learn(lesson, progress) for lesson in lessons],
+            lambda: [self._update(batch, progress) for batch in batches],
             lambda: [self._prepare(player, *sample) for sample in samples],
         )
-        for lesson, outcome in zip(lessons, outcomes, strict=True):
-            metrics = self._note(lesson, *outcome)
+        for batch, outcome in zip(batches, outcomes, strict=True):
+            metrics = self._note(batch, *outcome)
         self._remember(*played)
-        self.waiting = {str(number): lesson._asdict() for number, lesson in enumerate(prepared)}
         return metrics
 
-    def _updates_due(self) -> int:
+    def _updates_due(self, progress: Progress) -> int:
         """Once every environment has played one more step."""
-        before, period = self.arena.steps, self.settings.steps_per_update
-        after = before + self.arena.size
-        return after // period - before // period if after >= self.settings.warm_up_steps else 0
+        after, period = self.steps + self.runner.size, self.settings.steps_per_update
+        if progress._replace(steps=after).is_warming_up(self.settings.warm_up_steps):
+            return 0
+        return after // period - self.steps // period
 
     @torch.no_grad()
-    def _play(self, network: QNetwork, epsilon: np.ndarray) -> tuple[np.ndarray, Step, np.ndarray]:
-        actions = network.explore(network.encoder.arrange(self.arena.obs), self.rng, epsilon)
-        step = self.arena.step(network.actions.for_env(actions))
+    def _play(self, network: QNetwork, epsilon: np.ndarray) -> tuple[np.ndarray, Step, Any]:
+        runner = self.runner
+        obs, forbidden = network.tensors(runner.obs), network.actions.forbidden(runner.masks)
+        actions = network.explore(obs, forbidden, self.rng, epsilon)
+        step = runner.step(network.actions.to_env(actions))
         if self.settings.clip_rewards:
             step = step._replace(rewards=step.rewards.clip(-1, 1))
-        return actions.numpy(), step, self.arena.obs
+        return actions.numpy()[:, 0], step, runner.obs
 
-    def _remember(self, actions: np.ndarray, step: Step, next_obs: np.ndarray) -> None:
+    def _remember(self, actions: np.ndarray, step: Step, next_obs: Any) -> None:
         replay, first_row = self.replay, self.replay.first_row
         replay.add(actions, step, next_obs)
         if self.priorities:
@@ -114,7 +129,7 @@ class DQN(Learner):
             self.priorities.admit(replay.slots(replay.next_row - 1, replay.next_row))
 
     def _sample(self, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """Slots of the replay, and how much each one counts."""
+        """Slots of the replay, and their importance weights."""
         count = self.settings.batch_size
         if self.priorities and self.settings.priorities:
             beta = self.settings.priorities.beta.at(progress)
@@ -122,46 +137,47 @@ class DQN(Learner):
         return self.replay.uniform_slots(count, self.rng), np.ones(count, np.float32)
 
     @torch.no_grad()
-    def _prepare(self, online: QNetwork, slots: np.ndarray, importance: np.ndarray) -> Lesson:
+    def _prepare(self, online: QNetwork, slots: np.ndarray, importance: np.ndarray) -> Minibatch:
         batch = self.replay.batch(slots, self.settings.n_step, self.settings.gamma)
-        next_obs = online.encoder.arrange(batch.next_obs)
-        next_q = self.target(next_obs).cpu()
-        choosing = online(next_obs).cpu() if self.settings.double else next_q
-        returns, discounts = torch.from_numpy(batch.returns), torch.from_numpy(batch.discounts)
-        targets = q_targets(returns, discounts, choosing, next_q).numpy()
-        return Lesson(slots, batch.obs, batch.actions, targets, importance)
-
-    def _learn(self, lesson: Lesson, progress: Progress) -> tuple[np.ndarray, float]:
-        """One update. Returns the values that the network gave before it, and the loss."""
-        obs = self.network.encoder.arrange(lesson.obs)
-        actions, targets, importance = (
-            torch.tensor(values, device=obs.device)
-            for values in (lesson.actions, lesson.targets, lesson.importance)
+        actions, returns, discounts, weights = (
+            torch.from_numpy(values).to(online.device)
+            for values in (batch.actions, batch.returns, batch.discounts, importance)
         )
-        q = self.network(obs).gather(1, actions[:, None])[:, 0]
-        loss = (importance * huber_loss(q, targets, reduction="none")).mean()
-        self.optimiser.step(loss, self.settings.optimiser.rate.at(progress))
-        return q.detach().cpu().numpy(), loss.item()
+        next_obs = online.tensors(batch.next_obs)
+        next_q = self.target(next_obs)
+        choosing = online(next_obs) if self.settings.double else next_q
+        choosing = masked(choosing, online.actions.forbidden(batch.next_masks))
+        targets = q_targets(returns, discounts, choosing, next_q)
+        return Minibatch(slots, online.tensors(batch.obs), actions, targets, weights)
 
-    def _note(self, lesson: Lesson, q: np.ndarray, loss: float) -> dict[str, float]:
+    def _update(self, batch: Minibatch, progress: Progress) -> tuple[Tensor, dict[str, float]]:
+        """Returns the values that the network gave before it, and metrics."""
+        rate = self.settings.optimiser.rate_at(progress)
+        with self.network.learning(seed=self.updates):
+            q = self.network(batch.obs).gather(1, batch.actions[:, None])[:, 0]
+            loss = (batch.importance * huber_loss(q, batch.targets, reduction="none")).mean()
+            self.optimiser.step(loss, rate)
+        self.updates += 1
+        return q.detach(), {"loss": loss.item(), "learning_rate": rate}
+
+    def _note(self, batch: Minibatch, q: Tensor, metrics: dict[str, float]) -> dict[str, float]:
         if self.priorities:
-            self.priorities.update(lesson.slots, q - lesson.targets)
-        return {"loss": loss, "mean_q": q.mean().item()}
+            self.priorities.update(batch.slots, (q - batch.targets).cpu().numpy())
+        return metrics | {"mean_q": q.mean().item()}
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"waiting": state_of(tuple(self._waiting))}
 
     def restore(self, state: dict[str, Any]) -> None:
-        super().restore({"waiting": {}} | state)
-        self.replay.begin(self.arena.obs)
-        choices = self.network.actions.outputs
+        super().restore(state)
+        self.replay.begin(self.runner.obs)
+        choices, forbidden = self.network.actions.outputs, self.replay.forbidden
         check_range("actions", self.replay.records["action"], 0, choices)
+        if forbidden is not None and forbidden.shape[-1] != choices:
+            raise InputError(f"its action masks do not have {choices} choices")
         slots = np.zeros(self.settings.batch_size, np.int64)
-        for stored in self.waiting.values():
-            like = self._prepare(self.network, slots, slots.astype(np.float32))
-            lesson = Lesson(*map(restored, like, Lesson(**stored)))
-            check_range("actions", lesson.actions, 0, choices)
-            check_range("slots", lesson.slots, 0, self.replay.records.size)
-
-
-def _frames_in_a_stack(arena: EnvRunner) -> int:
-    """Pictures whose first axis is short are taken for stacks."""
-    shape = arena.spaces[0].shape
-    return shape[0] if is_picture(arena.spaces[0]) and len(shape) == 3 and shape[0] <= 8 else 1
+        for stored in restored({}, state.get("waiting", {})).values():
+            batch = restored(self._prepare(self.network, slots, slots.astype(np.float32)), stored)
+            self.network.actions.check(batch.actions[:, None])
+            check_range("slots", batch.slots, 0, self.replay.records.size)
+            self._waiting.append(batch)

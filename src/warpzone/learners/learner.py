@@ -1,16 +1,16 @@
 """All that the training loop knows of a learner."""
 
 import numpy as np
-from torch import nn
 
+from warpzone.learners.networks import Network
 from warpzone.learners.runner import EnvRunner
 from warpzone.learners.settings import Progress
 from warpzone.learners.state import Stateful
 
 
 class Learner(Stateful):
-    arena: EnvRunner
-    network: nn.Module
+    runner: EnvRunner
+    network: Network
 
     def advance(self, progress: Progress) -> dict[str, float]:
         """Play and learn a little, and return the metrics of that."""
@@ -27,10 +27,10 @@ class Learner(Stateful):
 
     @property
     def steps(self) -> int:
-        return self.arena.steps
+        return self.runner.steps
 
     def take_endings(self) -> dict[str, np.ndarray]:
-        return self.arena.take_endings()
+        return self.runner.take_endings()
 
     def close(self) -> None:
-        self.arena.env.close()
+        self.runner.env.close()

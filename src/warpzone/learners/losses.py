@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import kl_div, mse_loss, softplus
 
 
 def q_targets(
@@ -38,18 +38,23 @@ def advantages(
     return estimates
 
 
-def clipped_policy_loss(log_ratios: Tensor, gains: Tensor, clip: float) -> Tensor:
+def clipped_policy_loss(log_ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
     """The negative of PPO's clipped objective (Schulman et al.)."""
     ratios = log_ratios.exp()
-    return -torch.minimum(ratios * gains, ratios.clamp(1 - clip, 1 + clip) * gains).mean()
+    clipped = ratios.clamp(1 - clip, 1 + clip)
+    return -torch.minimum(ratios * advantages, clipped * advantages).mean()
 
 
 def value_loss(values: Tensor, returns: Tensor, old_values: Tensor, clip: float | None) -> Tensor:
-    errors = (values - returns).square()
-    if clip is not None:
-        held = old_values + (values - old_values).clamp(-clip, clip)
-        errors = torch.maximum(errors, (held - returns).square())
-    return errors.mean()
+    if clip is None:
+        return mse_loss(values, returns)
+    clipped = old_values + (values - old_values).clamp(-clip, clip)
+    return torch.maximum((values - returns).square(), (clipped - returns).square()).mean()
+
+
+def kl_from_teacher(logits: Tensor, teacher_logits: Tensor) -> Tensor:
+    """The mean of KL(teacher || student)."""
+    return kl_div(logits.log_softmax(1), teacher_logits.softmax(1), reduction="batchmean")
 
 
 def discriminator_loss(expert_logits: Tensor, policy_logits: Tensor) -> Tensor:

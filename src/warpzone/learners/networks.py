@@ -1,125 +1,244 @@
-"""The networks. All of them take raw observations."""
+"""The networks: an encoder, dense layers, and heads."""
 
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box, Discrete
+from gymnasium import Space
 from torch import Tensor, nn
 
-from warpzone.common.spaces import ActionSpace
+from warpzone.common.spaces import choice_sizes, leaf_values, leaves
 from warpzone.errors import InputError
-from warpzone.learners.actions import Choices, distribution_for
-from warpzone.learners.encoder import Encoder, Reading
-from warpzone.learners.settings import DQNSettings, PPOSettings
-from warpzone.learners.weights import dense
+from warpzone.jit.layers.compiled import compiled
+from warpzone.jit.layers.modules import Heads
+from warpzone.jit.layers.vectors import LANES
+from warpzone.learners.actions import Actions, masked
+from warpzone.learners.encoders import (
+    CustomEncoder,
+    MakeEncoder,
+    Obs,
+    as_obs,
+    as_tensor,
+    calibrate,
+    encoder_for,
+)
+from warpzone.learners.machine import has_bfloat16, sent
+from warpzone.learners.settings import DQNSettings, NetworkSettings, PPOSettings
+from warpzone.learners.weights import ACTIVATIONS, Head, check_size, dense, seeded
+
+_WEIGHTS_WORTH_HALVING = 1_000_000
 
 
-class QNetwork(nn.Module):
-    def __init__(self, observations: Box, actions: ActionSpace, settings: DQNSettings) -> None:
+def mlp(width: int, settings: NetworkSettings, **heads: tuple[int, float]) -> nn.Sequential:
+    """The `hidden` layers, and then `heads`, each with its width and its first weights' gain."""
+    hidden = nn.Sequential()
+    for units in settings.hidden:
+        check_size(width * units, hidden)
+        hidden.append(dense(width, units, gain=1.0))
+        hidden.extend([nn.LayerNorm(units)] * settings.layer_norm)
+        hidden.append(ACTIVATIONS[settings.activation]())
+        width = units
+    last = Heads({name: dense(width, *head, kind=Head) for name, head in heads.items()})
+    return nn.Sequential(OrderedDict(hidden=hidden, heads=last))
+
+
+def whole_net(
+    space: Space, settings: NetworkSettings, make: MakeEncoder | None, **heads: tuple[int, float]
+) -> Any:
+    """An `encoder` and an `mlp`, from observations to a tuple with the outputs of each head."""
+    encoder, width = encoder_for(space, settings, make)
+    return compiled(nn.Sequential(OrderedDict(encoder=encoder, mlp=mlp(width, settings, **heads))))
+
+
+class Network(nn.Module):
+    """What an agent needs of any learner's network. It stays in eval mode unless it is learning."""
+
+    net: Any
+    """A `whole_net`."""
+    actions: Actions
+    temperature = epsilon = 0.0
+    """How much it samples, and how often it acts at random, outside training."""
+
+    def __init__(self, observation_space: Space) -> None:
         super().__init__()
-        if not isinstance(actions, Discrete):
-            raise InputError(f"DQN needs Discrete actions, not {actions}; use PPO")
-        self._settings = settings
-        self.temperature, self.epsilon = 0.0, settings.playing_epsilon
-        self.encoder = Encoder(observations, settings.network)
-        self.actions = Choices(actions)
-        self.head = dense(self.encoder.width, int(actions.n) + settings.duelling, gain=0.1)
+        self.observation_space, self._leaves = observation_space, leaves(observation_space)
+        self.device, self._in_bfloat16 = torch.device("cpu"), False
 
-    def forward(self, obs: Tensor) -> Tensor:
-        (outputs,) = self.encoder.read(obs, self.head)
-        if not self._settings.duelling:
+    def policy(self, obs: Obs) -> Tensor:
+        """Outputs as `actions` reads them."""
+        raise NotImplementedError
+
+    def value(self, obs: Obs) -> Tensor:
+        """The discounted reward that it expects."""
+        raise NotImplementedError
+
+    def act(
+        self, obs: Obs, forbidden: Tensor | None, rng: np.random.Generator, deterministic: bool
+    ) -> Tensor:
+        temperature = 0 if deterministic else self.temperature
+        return self.actions.sample(masked(self.policy(obs), forbidden), rng, temperature)
+
+    @property
+    def custom_encoder(self) -> nn.Module | None:
+        encoder = self.net.encoder
+        return encoder.module if isinstance(encoder, CustomEncoder) else None
+
+    def move_to(self, device: torch.device) -> None:
+        self.device = device
+        self.to(device)
+
+    def tensors(self, obs: Any) -> Obs:
+        """From a batch of an environment's observations."""
+        parts = zip(self._leaves, leaf_values(self.observation_space, obs), strict=True)
+        return as_obs([sent(as_tensor(leaf, batch), self.device) for leaf, batch in parts])
+
+    def calibrate(self, obs: Obs) -> None:
+        """Fit the scaling of its inputs to these."""
+        for net in self.children():
+            calibrate(net, self.observation_space, obs)
+
+    def use_bfloat16(self, wanted: bool | None) -> None:
+        """`None` wants it where it pays. The weights themselves stay in float32."""
+        if wanted is None:
+            if self.custom_encoder is not None:
+                pays = getattr(self.custom_encoder, "prefers_bfloat16", False)
+            else:  # the compiled layers are as quick as that, where they can run
+                filters = [m.out_channels for m in self.modules() if isinstance(m, nn.Conv2d)]
+                is_large = sum(map(torch.numel, self.net.parameters())) >= _WEIGHTS_WORTH_HALVING
+                pays = is_large and any(count % LANES for count in filters)
+            wanted = pays and self.device.type == "cpu" and has_bfloat16()
+        self._in_bfloat16 = wanted
+
+    def precision(self) -> AbstractContextManager[object]:
+        if self._in_bfloat16:
+            return torch.autocast(self.device.type, torch.bfloat16)
+        return nullcontext()
+
+    @contextmanager
+    def learning(self, seed: int) -> Iterator[None]:
+        """Train mode, in which a custom encoder's dropout is the same on every run."""
+        if self.custom_encoder is None:
+            yield
+            return
+        try:
+            with seeded(seed, self.device):
+                self.train()
+                yield
+        finally:
+            self.eval()
+
+
+class QNetwork(Network):
+    def __init__(
+        self, observations: Space, actions: Space, settings: DQNSettings, make: MakeEncoder | None
+    ) -> None:
+        super().__init__(observations)
+        self.actions = Actions(actions)
+        if len(choice_sizes(actions)) != 1 or self.actions.continuous:
+            raise InputError(f"DQN needs Discrete actions, not {actions}; use PPO")
+        self.epsilon, self._is_duelling = settings.playing_epsilon, settings.duelling
+        outputs = self.actions.outputs + settings.duelling
+        self.net = whole_net(observations, settings.network, make, action=(outputs, 0.1))
+        self.eval()
+
+    def forward(self, obs: Obs) -> Tensor:
+        with self.precision():
+            (outputs,) = self.net(obs)
+        if not self._is_duelling:
             return outputs
         value, advantages = outputs[:, :1], outputs[:, 1:]
         return value + advantages - advantages.mean(1, keepdim=True)
 
-    def explore(self, obs: Tensor, rng: np.random.Generator, epsilon: float | np.ndarray) -> Tensor:
-        best = self(obs).argmax(1).cpu().numpy()
-        random = rng.integers(self.actions.outputs, size=len(best))
-        return torch.from_numpy(np.where(rng.random(len(best)) < epsilon, random, best))
-
-    def policy(self, obs: Tensor) -> Tensor:
+    def policy(self, obs: Obs) -> Tensor:
         return self(obs)
 
-    def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
-        return self.explore(obs, rng, 0 if deterministic else self.epsilon)
-
-    def value(self, obs: Tensor) -> Tensor:
+    def value(self, obs: Obs) -> Tensor:
         return self(obs).amax(1)
 
+    def act(
+        self, obs: Obs, forbidden: Tensor | None, rng: np.random.Generator, deterministic: bool
+    ) -> Tensor:
+        return self.explore(obs, forbidden, rng, 0 if deterministic else self.epsilon)
 
-class ActorCritic(nn.Module):
+    def explore(
+        self, obs: Obs, forbidden: Tensor | None, rng: np.random.Generator, epsilon: Any
+    ) -> Tensor:
+        """Epsilon-greedy, with one `epsilon` or one for each observation."""
+        best = masked(self(obs), forbidden).argmax(1).cpu().numpy()
+        if forbidden is None:
+            random = rng.integers(self.actions.outputs, size=len(best))
+        else:
+            random = (rng.random(forbidden.shape) - forbidden.cpu().numpy()).argmax(1)
+        return torch.from_numpy(np.where(rng.random(len(best)) < epsilon, random, best)[:, None])
+
+
+class ActorCritic(Network):
     """A policy, and a value for each reward: the game's first, then GAIL's."""
 
-    def __init__(self, observations: Box, actions: ActionSpace, settings: PPOSettings) -> None:
-        super().__init__()
-        self._settings = settings
-        self.temperature, self.epsilon = settings.playing_temperature, 0.0
-        self.encoder = Encoder(observations, settings.network)
-        self.actions = distribution_for(actions)
-        self.head = dense(self.encoder.width, self.actions.outputs, gain=0.01)
-        self.critic = None if settings.shared_critic else Encoder(observations, settings.network)
-        self.value_head = dense(self.encoder.width, 2 if settings.gail else 1, gain=0.1)
-
-    def forward(self, obs: Tensor, hold_policy: bool = False) -> tuple[Tensor, Tensor]:
-        """The policy's outputs and the values. With `hold_policy`, only the critic can learn."""
-        if self.critic:
-            outputs, (values,) = self.policy(obs), self.critic.read(obs, self.value_head)
-        elif hold_policy:
-            features = self.encoder(obs).detach()
-            outputs, values = self.head(features), self.value_head(features)
+    def __init__(
+        self, observations: Space, actions: Space, settings: PPOSettings, make: MakeEncoder | None
+    ) -> None:
+        super().__init__(observations)
+        self.temperature, self._reward_scale = settings.playing_temperature, settings.reward_scale
+        self.actions = Actions(actions, settings.initial_std, settings.entropy_reduction == "mean")
+        self.rewards = 2 if settings.gail else 1
+        action, value = (self.actions.outputs, 0.01), (self.rewards, 0.1)
+        plan = observations, settings.network, make
+        if settings.shared_critic:
+            self.net, self.critic = whole_net(*plan, action=action, value=value), None
         else:
-            outputs, values = self.encoder.read(obs, self.head, self.value_head)
-        return outputs, values
+            self.net, self.critic = whole_net(*plan, action=action), whole_net(*plan, value=value)
+        self.eval()
 
-    def forward_by_hand(self, obs: Tensor) -> Reading:
-        if not self.critic:
-            return self.encoder.read_by_hand(obs, self.head, self.value_head)
-        outputs, teach_policy = self.encoder.read_by_hand(obs, self.head)
-        values, teach_critic = self.critic.read_by_hand(obs, self.value_head)
+    def forward(
+        self, obs: Obs, is_encoded: bool = False, hold_policy: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """The policy's outputs, and the values.
 
-        def set_gradients(by_outputs: Sequence[np.ndarray]) -> None:
-            teach_policy(by_outputs[:1])
-            teach_critic(by_outputs[1:])
+        `is_encoded` is for what `encode` gave, and needs a shared critic. With `hold_policy`, the
+        values' gradient stays out of the layers that they share with the policy.
+        """
+        with self.precision():
+            if self.critic is not None:
+                return self.net(obs) + self.critic(obs)
+            if hold_policy:
+                with torch.no_grad():
+                    features = self.net.mlp.hidden(obs if is_encoded else self.net.encoder(obs))
+                return self.net.mlp.heads(features)
+            return self.net.mlp(obs) if is_encoded else self.net(obs)
 
-        return outputs + values, set_gradients
+    def policy(self, obs: Obs) -> Tensor:
+        with self.precision():
+            return self.net(obs)[0]
 
-    def policy(self, obs: Tensor) -> Tensor:
-        return self.encoder.read(obs, self.head)[0]
+    def values(self, obs: Obs) -> Tensor:
+        with self.precision():
+            return (self.net if self.critic is None else self.critic)(obs)[-1]
 
-    def play(self, obs: Tensor, rng: np.random.Generator, deterministic: bool) -> Tensor:
-        temperature = 0 if deterministic else self.temperature
-        return self.actions.sample(self.policy(obs), rng, temperature)
+    def value(self, obs: Obs) -> Tensor:
+        return self.values(obs)[:, 0] / self._reward_scale
 
-    def value(self, obs: Tensor) -> Tensor:
-        return self(obs)[1][:, 0] / self._settings.reward_scale
-
-
-def encoders_of(network: nn.Module) -> list[Encoder]:
-    return [part for part in network.modules() if isinstance(part, Encoder)]
-
-
-def calibrate(network: nn.Module, obs: Tensor) -> None:
-    for encoder in encoders_of(network):
-        encoder.calibrate(obs)
-
-
-def use_bfloat16(network: nn.Module, wanted: bool | None) -> None:
-    for encoder in encoders_of(network):
-        encoder.use_bfloat16(wanted)
+    def encode(self, obs: Obs) -> Tensor:
+        with self.precision():
+            return self.net.encoder(obs).float()
 
 
 @torch.no_grad()
 def average_weights(averaged: nn.Module, latest: nn.Module, share: float) -> None:
-    """Move `averaged` that share of the way to `latest`. Buffers are copied as they are."""
-    for mean, weight in zip(averaged.parameters(), latest.parameters(), strict=True):
-        mean.lerp_(weight, share)
-    for copy, buffer in zip(averaged.buffers(), latest.buffers(), strict=True):
-        copy.copy_(buffer)
+    """Move `averaged` that share of the way to `latest`, running statistics and all."""
+    for mean, new in zip(_tensors(averaged), _tensors(latest), strict=True):
+        if share < 1 and mean.is_floating_point():
+            mean.lerp_(new, share)
+        else:
+            mean.copy_(new)
 
 
-@torch.no_grad()
 def copy_weights(source: nn.Module, goal: nn.Module) -> None:
-    torch._foreach_copy_(
-        [*goal.parameters(), *goal.buffers()], [*source.parameters(), *source.buffers()]
-    )
+    average_weights(goal, source, 1)
+
+
+def _tensors(module: nn.Module) -> Any:
+    return module.state_dict(keep_vars=True).values()

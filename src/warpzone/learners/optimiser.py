@@ -4,19 +4,22 @@ The classes of `torch.optim` load torch's compiler, which takes seconds, so they
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
+from warpzone.errors import InputError
 from warpzone.jit.kernels import kernel
 from warpzone.learners.machine import has_bfloat16, keep_freed_memory
-from warpzone.learners.networks import encoders_of
 from warpzone.learners.settings import OptimiserSettings
+from warpzone.learners.state import restored, state_of
+from warpzone.learners.weights import Head
 
 _ROWS_WORTH_HALVING = 128
+_MATRIX_LAYERS = nn.Linear | nn.Conv1d | nn.Conv2d | nn.Conv3d
 
 
 class Diverged(ArithmeticError):
@@ -24,56 +27,61 @@ class Diverged(ArithmeticError):
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, settings: OptimiserSettings) -> None:
+    def __init__(
+        self, network: nn.Module, settings: OptimiserSettings, bfloat16: bool | None = None
+    ) -> None:
+        """Muon works in bfloat16 where that pays, unless `bfloat16` is false."""
+        if not (settings.rate.start or settings.rate.end):
+            raise InputError("optimiser.rate is 0, so nothing would be learned")
         keep_freed_memory()
-        self._settings = settings
-        self._parameters = rest = list(network.parameters())
-        self._parts: list[_Rule] = []
+        self._longest = settings.max_gradient_norm
+        rest = dict(network.named_parameters())
+        self._weights = list(rest.values())
+        self._rules: list[_Rule] = []
         if settings.kind == "muon":
-            hidden = [p for encoder in encoders_of(network) for p in encoder.hidden_weights()]
-            self._parts.append(_Muon(hidden, settings))
-            rest = [p for p in rest if all(p is not other for other in hidden)]
-        self._parts.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
+            layers = [m for m in network.modules() if isinstance(m, _MATRIX_LAYERS)]
+            matrices = {layer.weight for layer in layers if not isinstance(layer, Head)}
+            hidden = {name: rest.pop(name) for name in list(rest) if rest[name] in matrices}
+            self._rules.append(_Muon(hidden, settings, bfloat16 is not False and has_bfloat16()))
+        self._rules.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
 
     def step(self, loss: Tensor, rate: float) -> None:
-        self.step_by_hand(loss.item(), loss.backward, rate)
-
-    def step_by_hand(self, loss: float, set_gradients: Callable[[], None], rate: float) -> None:
-        if not math.isfinite(loss):
-            raise Diverged(f"the loss became {loss}; try a lower rate")
-        for parameter in self._parameters:
-            parameter.grad = None
-        set_gradients()
+        if not math.isfinite(loss.item()):
+            raise Diverged(f"the loss became {loss.item()}; try a lower rate")
+        for weight in self._weights:
+            weight.grad = None
+        loss.backward()
         with torch.no_grad():
-            if self._settings.max_gradient_norm:
-                gradients = [p.grad for p in self._parameters if p.grad is not None]
-                _shorten(gradients, self._settings.max_gradient_norm)
-            for part in self._parts:
-                part.step(rate)
+            if self._longest:
+                _clip_gradients(self._weights, self._longest)
+            for rule in self._rules:
+                rule.step(rate)
 
     def state(self) -> dict[str, Any]:
-        return {name: value.cpu().numpy() for name, value in self._running().items()}
+        return {name: state_of(value) for name, value in self._running().items()}
 
     def restore(self, state: dict[str, Any]) -> None:
         running = self._running()
         for name, value in state.items():
-            running[name].copy_(torch.tensor(value).reshape(running[name].shape))
+            if name not in running:
+                raise InputError(f"the optimiser has no {name}")
+            running[name].copy_(restored(running[name], value))
 
     def _running(self) -> dict[str, Tensor]:
         return {
-            f"{number}.{index}.{name}": value
-            for number, part in enumerate(self._parts)
-            for name, values in part.running.items()
-            for index, value in enumerate(values)
+            f"{name}.{kind}": value
+            for rule in self._rules
+            for name, (_, *values) in rule.rows.items()
+            for kind, value in zip((*rule.means, "step"), values, strict=True)
         }
 
 
-def _shorten(gradients: list[Tensor], longest: float) -> None:
-    if not gradients[0].is_cpu:
-        total = torch.stack(torch._foreach_norm(gradients)).norm()
-        torch._foreach_mul_(gradients, (longest / total).clamp(max=1))
+def _clip_gradients(weights: list[nn.Parameter], longest: float) -> None:
+    """`clip_grad_norm_`, which on a CPU takes several times as long as this."""
+    if not weights[0].is_cpu:
+        nn.utils.clip_grad_norm_(weights, longest)
         return
-    arrays = [gradient.numpy() for gradient in gradients]
+    arrays = [weight.grad.numpy() for weight in weights if weight.grad is not None]
     length = math.sqrt(sum(_sum_of_squares(array.ravel("K")) for array in arrays))
     if length > longest:
         for array in arrays:
@@ -89,25 +97,24 @@ def _sum_of_squares(values: np.ndarray) -> float:
 
 
 class _Rule:
-    """A way to move weights, which keeps a step count and the running `means` for each of them."""
+    """A way to move weights, which keeps the running `means` and a step count for each of them."""
 
     means: tuple[str, ...]
 
-    def __init__(self, weights: list[nn.Parameter], settings: OptimiserSettings) -> None:
-        self._weights, self._settings = weights, settings
-        self.running = {name: [torch.zeros_like(w) for w in weights] for name in self.means}
-        self.running["step"] = [weight.new_zeros(()) for weight in weights]
+    def __init__(self, weights: dict[str, nn.Parameter], settings: OptimiserSettings) -> None:
+        self._settings = settings
+        self.rows = {
+            name: (weight, *(torch.zeros_like(weight) for _ in self.means), weight.new_zeros(()))
+            for name, weight in weights.items()
+        }
 
     def step(self, rate: float) -> None:
-        rows = zip(self._weights, *self.running.values(), strict=True)
-        moving = [(weight, weight.grad, *rest) for weight, *rest in rows if weight.grad is not None]
+        moving = [(row[0].grad, *row) for row in self.rows.values() if row[0].grad is not None]
         if moving:
-            *columns, steps = map(list, zip(*moving, strict=True))
-            torch._foreach_add_(steps, 1)
-            self._move(rate, *columns, steps)
+            self._move(rate, *map(list, zip(*moving, strict=True)))
 
     def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        """The columns are weights, gradients, each of the means, and step counts."""
+        """The columns are gradients, weights, each of the means, and step counts."""
         raise NotImplementedError
 
 
@@ -123,19 +130,23 @@ class _RMSprop(_Rule):
 
     def _move(self, rate: float, *columns: list[Tensor]) -> None:
         # It is Adam with no momentum, so late in a run that nothing is corrected for the start.
-        weights, gradients, squares, steps = columns
+        gradients, weights, squares, steps = columns
         late = [steps[0] + 1e12] * len(steps)
-        _adam(rate, 0, self._settings, weights, gradients, gradients, squares, late)
+        _adam(rate, 0, self._settings, gradients, weights, gradients, squares, late)
 
 
-def _adam(
-    rate: float, momentum: float, settings: OptimiserSettings, *columns: list[Tensor]
-) -> None:
-    weights, gradients, means, squares, steps = columns
-    torch._fused_adam_(
-        *(weights, gradients, means, squares, [], steps),
+def _adam(rate: float, beta1: float, settings: OptimiserSettings, *columns: list[Tensor]) -> None:
+    gradients, weights, means, squares, steps = columns
+    adam(
+        weights,
+        gradients,
+        means,
+        squares,
+        [],
+        steps,
+        fused=True,
         lr=rate,
-        beta1=momentum,
+        beta1=beta1,
         beta2=settings.decay,
         eps=settings.smoothing,
         weight_decay=0,
@@ -152,22 +163,29 @@ class _Muon(_Rule):
 
     means = ("velocity",)
 
+    def __init__(
+        self, weights: dict[str, nn.Parameter], settings: OptimiserSettings, may_halve: bool
+    ) -> None:
+        super().__init__(weights, settings)
+        self._may_halve = may_halve
+
     def _move(self, rate: float, *columns: list[Tensor]) -> None:
         momentum = self._settings.momentum
-        for weight, gradient, velocity, _ in zip(*columns, strict=True):
+        for gradient, weight, velocity, _ in zip(*columns, strict=True):
             velocity.lerp_(gradient, 1 - momentum)
-            direction = orthogonalised(gradient.lerp_(velocity, momentum).flatten(1))
+            ahead = gradient.lerp_(velocity, momentum).flatten(1)
+            direction = orthogonalised(ahead, self._may_halve)
             # This size matches a typical step of Adam, so one rate serves both.
             size = 0.2 * math.sqrt(max(direction.shape))
             weight.sub_(direction.reshape(weight.shape), alpha=rate * size)
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
+def orthogonalised(matrix: Tensor, may_halve: bool = False) -> Tensor:
     """The matrix with its singular values pushed to about 1, by five Newton-Schulz steps."""
     if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
+        return orthogonalised(matrix.T, may_halve).T
     matrix = matrix / (matrix.norm() + 1e-12)
-    in_bfloat16 = len(matrix) >= _ROWS_WORTH_HALVING and matrix.is_cpu and has_bfloat16()
+    in_bfloat16 = may_halve and len(matrix) >= _ROWS_WORTH_HALVING and matrix.is_cpu
     if in_bfloat16 or matrix.shape[1] < 3 * matrix.shape[0]:
         result = matrix.bfloat16() if in_bfloat16 else matrix
         for _ in range(5):

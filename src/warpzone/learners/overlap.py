@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 import numba
 import torch
 
-from warpzone.learners.networks import ActorCritic, QNetwork, copy_weights
+from warpzone.learners import networks
 
-Network = TypeVar("Network", QNetwork, ActorCritic)
+Network = TypeVar("Network", bound=networks.Network)
 
 
 class Overlap(Generic[Network]):
@@ -19,22 +19,20 @@ class Overlap(Generic[Network]):
         self._player: Network = copy.deepcopy(network).requires_grad_(False)
         cores = numba.get_num_threads()
         share = max(1, cores // 2)
-        # Numba's last-resort threads cannot serve two callers at once.
-        in_turn = cores == 1 or (share > 1 and numba.threading_layer() == "workqueue")
-        self._playing_share = cores if network.encoder.centre.is_cuda else share
+        self._playing_share = cores if network.device.type == "cuda" else share
         self._pool: ThreadPoolExecutor | None = None
-        if not in_turn:
+        if cores > 1:
             self._pool = ThreadPoolExecutor(2, "learner", _use_threads, (share,))
 
     @classmethod
     def if_wanted(cls, network: Network, wanted: bool | None) -> "Overlap[Network] | None":
         return (
-            cls(network) if wanted or (wanted is None and network.encoder.centre.is_cuda) else None
+            cls(network) if wanted or (wanted is None and network.device.type == "cuda") else None
         )
 
     def player(self) -> Network:
         """A copy of the network as it is now, which holds still while the network learns."""
-        copy_weights(self._network, self._player)
+        networks.copy_weights(self._network, self._player)
         return self._player
 
     def run(self, play: Callable[[], Any], *others: Callable[[], Any]) -> list[Any]:

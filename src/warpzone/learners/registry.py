@@ -20,7 +20,7 @@ class LearnerKind(NamedTuple):
     @property
     def learner(self) -> Any:
         """A class of `learner.Learner`, made from a runner, a network, the settings, a generator
-        and, if it imitates, demonstrations."""
+        and, if it imitates, `Examples` and a `MakeEncoder` for networks of its own."""
         return getattr(importlib.import_module(self.module), self.learner_name)
 
 

@@ -6,6 +6,8 @@ from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from warpzone.settings import Settings
 
+_AS_GOOD_AS_ZERO = 1e-4  # of a learning rate's highest value
+
 
 class Progress(NamedTuple):
     steps: int
@@ -13,6 +15,12 @@ class Progress(NamedTuple):
     """How much of the run's budget, in steps or in minutes, is spent: 0 to 1."""
     total_steps: int | None = None
     """The budget, if it is in steps."""
+
+    def is_warming_up(self, warm_up_steps: float, steps_ahead: int = 0) -> bool:
+        """A warm-up is cut short where the next steps would take it past half of the budget."""
+        total = self.total_steps
+        share = (self.steps + steps_ahead) / total if total else self.share
+        return self.steps < warm_up_steps and (share <= 0.5 or total == 0)
 
 
 class Ramp(Settings):
@@ -63,28 +71,36 @@ class NetworkSettings(Settings):
     picture_features: Width | None = None
     """The width of one more dense layer after each picture's convolutions."""
     codes: int = Field(default=0, ge=0, le=1_000_000)
-    """If above 0, a vector's last number is a name, such as a place: one of this many."""
+    """If above 0, a vector's last number picks one of this many embeddings."""
     code_width: Width = 32
-    """How many numbers are learned for each such name."""
+    """The width of each embedding."""
     eyes: bool = False
-    """The convolutions feed eyes, which draw a sketch, and the dense layers read only that."""
+    """The encoder is a game's perception network, which estimates its privileged state."""
     layer_norm: bool = False
     """Normalise each dense layer before its activation."""
     standardise: bool = True
-    """Scale inputs by the mean and spread of early observations. If off, pixels are 0 to 1."""
+    """Scale inputs by the mean and deviation of early observations. If off, pixels are 0 to 1."""
 
 
 class OptimiserSettings(Settings):
     kind: Literal["adam", "rmsprop", "muon"] = "adam"
     """Muon orthogonalises the steps of hidden layers, and leaves the rest to Adam."""
     rate: Schedule = constant(3e-4)
+    """The learning rate."""
     momentum: float = Field(default=0.9, ge=0, lt=1)
-    """For Adam and Muon."""
+    """Adam's beta1, and Muon's."""
     decay: float = Field(default=0.999, ge=0, lt=1)
-    """Of the running mean of squared gradients."""
+    """Adam's beta2, or RMSprop's alpha: of the running mean of squared gradients."""
     smoothing: float = Field(default=1e-8, gt=0)
-    """Added to the root of that mean."""
+    """Their eps, which is added to the root of that mean."""
     max_gradient_norm: float | None = Field(default=None, gt=0)
+
+    def rate_at(self, progress: Progress) -> float:
+        """The learning rate, which is never 0 within the budget, as nothing would be learned."""
+        ramp, rate = self.rate, self.rate.at(progress)
+        if ramp.end <= ramp.start * _AS_GOOD_AS_ZERO:
+            rate = max(rate, ramp.start + (ramp.end - ramp.start) * progress.share)
+        return rate or max(ramp.start, ramp.end) * _AS_GOOD_AS_ZERO
 
 
 class LearnerSettings(Settings):
@@ -121,7 +137,7 @@ class DQNSettings(LearnerSettings):
     """Prioritised replay. Without it, sampling is uniform."""
     replay_steps: Count = 1_000_000
     warm_up_steps: int = Field(default=10_000, ge=0)
-    """Steps played before the first update."""
+    """Steps played before the first update, up to half of the budget."""
     steps_per_update: Count = 4
     target_steps: Count = 10_000
     """Steps between copies to the target network."""
@@ -131,7 +147,7 @@ class DQNSettings(LearnerSettings):
     epsilon_spread: float = Field(default=1.0, gt=0, le=1)
     """The last environment explores this many times as much as the first."""
     playing_epsilon: Share = 0.0
-    """The agent's chance of a random action outside training."""
+    """The agent's probability of a random action outside training."""
 
 
 class CloningSettings(Settings):
@@ -144,7 +160,7 @@ class CloningSettings(Settings):
     strength: Schedule = constant(0.0)
     """During play, a cloning step at this multiple of `rate` follows each PPO step."""
     critic_steps: int = Field(default=50_000, ge=0)
-    """A cloned policy is held still for this many steps, while the critic learns to judge it."""
+    """A cloned policy is held still for this many steps, while the critic catches up."""
 
 
 class GAILSettings(Settings):
@@ -187,17 +203,16 @@ class PPOSettings(LearnerSettings):
     bc: CloningSettings | None = None
     gail: GAILSettings | None = None
     hold_eyes: bool = False
-    """Leave the eyes as they are. Each picture is then read only once, to be played."""
+    """Freeze the encoder. Each observation is then encoded only once, as it is played."""
 
     @property
     def imitates(self) -> bool:
         return bool(self.bc or self.gail)
 
     @model_validator(mode="after")
-    def _check_held_eyes(self) -> Self:
-        fits = self.network.eyes and self.shared_critic and not (self.bc or self.gail)
-        if self.hold_eyes and not fits:
-            raise ValueError("hold_eyes needs network.eyes and shared_critic, without bc or gail")
+    def _check_frozen_encoder(self) -> Self:
+        if self.hold_eyes and (self.imitates or not self.shared_critic):
+            raise ValueError("hold_eyes needs shared_critic, without bc or gail")
         return self
 
 
@@ -209,6 +224,6 @@ class DistilSettings(Settings):
     temperature: float = Field(default=1.0, gt=0)
     """Below 1, the teacher's advice favours its likeliest actions."""
     teacher_share: Schedule = Ramp(start=1.0, end=0.0, share=0.2)
-    """The share of the environments in which the teacher plays, and not the pupil."""
+    """The share of the environments in which the teacher plays, and not the student."""
     advice_weight: float = Field(default=0.3, ge=0)
-    """For eyes: how much it counts that the teacher would act alike, beside a true sketch."""
+    """For a perception network: the weight of the teacher's KL divergence in its loss."""

@@ -13,7 +13,7 @@ from warpzone.common.storage import DRAFT, Archive
 from warpzone.errors import UNREADABLE, Damaged, InputError
 from warpzone.runs.folder import Run
 
-CHECKPOINT = Archive("checkpoint", version=2)
+CHECKPOINT = Archive("checkpoint", version=3)
 PART = Archive("replay part", version=1)
 _MOST_BYTES_INSIDE = 256 << 20
 _BYTES_IN_A_PART = 64 << 20

@@ -13,6 +13,7 @@ from warpzone.common.storage import reading
 from warpzone.errors import InputError, Stopped
 from warpzone.learners.agent import Agent
 from warpzone.learners.learner import Learner
+from warpzone.learners.migration import upgraded_checkpoint
 from warpzone.learners.networks import average_weights
 from warpzone.learners.optimiser import Diverged
 from warpzone.learners.settings import Progress
@@ -50,7 +51,7 @@ class Trainer(Stateful):
     def load_checkpoint(self) -> None:
         state = {"must_validate": False, "needs_wrappers": False} | self._checkpoints.load()
         with reading(self._run.checkpoint_file, "does not fit config.yaml"):
-            self.restore(state)
+            self.restore(upgraded_checkpoint(state, self._agent.observation_space))
             self.counts = {name: max(1, restored(0, self.counts.get(name))) for name in self.sums}
             if not all(isinstance(total, int | float) for total in self.sums.values()):
                 raise InputError("its metrics are not numbers")

@@ -1,11 +1,9 @@
 """Running torch's layers through the compiled passes, as one step of its automatic gradients."""
 
 import ctypes
-import functools
-import itertools
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numba
 import numpy as np
@@ -13,186 +11,132 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from warpzone.jit.layers import passes, sweeps, units
+from warpzone.jit.layers import batches, passes, units
+from warpzone.jit.layers.modules import FlattenMaps, Heads, Standardise
+from warpzone.jit.layers.route import Route, Shape, route_for
 from warpzone.jit.layers.vectors import LANES
 
+_ACTIVATIONS = {
+    nn.ReLU: units.RELU,
+    nn.LeakyReLU: units.LEAKY_RELU,
+    nn.SiLU: units.SWISH,
+    nn.Tanh: units.TANH,
+}
 _LAYOUTS = {1: torch.contiguous_format, 2: torch.contiguous_format, 4: torch.channels_last}
 _ALIGNMENT = 64  # a cache line
-_ROWS_AT_ONCE = 256
 _PRODUCTS_FOR_A_THREAD = 2_000_000  # with fewer, waking it takes longer than it saves
 _SAMPLES_FOR_A_THREAD = 4  # each one reads every weight
 
 
 class Chain:
-    """Layers that each feed the next, and share one activation."""
+    """Modules in this order, of which any part may be missing.
 
-    def __init__(self, modules: Iterable[nn.Module], activation: str) -> None:
-        self._activation = units.ACTIVATIONS.index(activation)
-        layers: list[list[Any]] = []
-        for module in modules:
-            if isinstance(module, nn.Conv2d | nn.Linear):
-                layers.append([module])
-            elif isinstance(module, nn.LayerNorm):
-                layers[-1].append(module)
-        self._shapes = tuple(
-            _Shape(len(sums.weight), sums.weight[0].numel(), bool(norm), *_window(sums))
-            for sums, *norm in layers
-        )
-        self._weights = [p for layer in layers for part in layer for p in (part.weight, part.bias)]
-        self.is_possible = not any(shape.width % LANES for shape in self._shapes)
+    `Standardise`; convolutions; `FlattenMaps`; dense layers, each with or without `LayerNorm`; and
+    `Heads`. Every convolution and dense layer has an activation, and a multiple of `LANES` outputs.
+    """
 
-    def run(
-        self, inputs: Tensor, scaling: Sequence[Tensor], heads: Sequence[nn.Linear]
-    ) -> tuple[Tensor, ...]:
-        """The outputs of `heads`, or the features if there are none. The inputs get no gradient.
+    def __init__(self, modules: Sequence[nn.Module], shapes: Sequence[Shape]) -> None:
+        self.modules, self._shapes = list(modules), tuple(shapes)
+        self._standardise = modules[0] if type(modules[0]) is Standardise else None
+        heads: Any = modules[-1].children() if type(modules[-1]) is Heads else ()
+        self._heads = tuple(head.out_features for head in heads)
+        self._gives_maps = bool(shapes[-1].size) and type(modules[-1]) is not FlattenMaps
+        self._weights = [weight for module in modules for weight in module.parameters()]
 
-        They are float32 rows or uint8 pictures. `scaling` is a centre and a scale: for each number
-        of a row (or left out), or one for all pixels.
-        """
-        route, inputs, weights = self._prepare(inputs, heads)
+    @classmethod
+    def leading(cls, modules: Sequence[nn.Module]) -> "Chain | None":
+        """The longest one with which `modules` begin."""
+        padded: list[Any] = [*modules, None, None, None]
+        shapes, at = [], int(type(padded[0]) is Standardise)
+        for kind in (nn.Conv2d, nn.Linear):
+            while type(padded[at]) is kind and (shape := _shape(*padded[at : at + 3])):
+                shapes.append(shape)
+                at += 2 + shape.is_normalised
+            if kind is nn.Conv2d and shapes:
+                if type(padded[at]) is not FlattenMaps:
+                    break
+                at += 1
+        if not shapes:
+            return None
+        return cls(modules[: at + (type(padded[at]) is Heads and not shapes[-1].size)], shapes)
+
+    def __call__(self, inputs: Tensor) -> Any:
+        if not self._suits(inputs):
+            for module in self.modules:
+                inputs = module(inputs)
+            return inputs
+        are_bytes = inputs.dtype == torch.uint8
+        if not (are_bytes and inputs.is_contiguous()):
+            inputs = inputs.contiguous(memory_format=_LAYOUTS[inputs.ndim])
+        layout = inputs.shape[1:], inputs.stride()[1:]
+        route = route_for(self._shapes, self._heads, are_bytes, *layout)
+        scaling = (self._standardise.centre, self._standardise.scale) if self._standardise else ()
         if torch.is_grad_enabled():
-            return _Passes.apply(route, inputs, scaling, *weights)
-        return tuple(map(torch.from_numpy, Trip(route, inputs, scaling, weights).outputs()))
-
-    def trip(self, inputs: Tensor, scaling: Sequence[Tensor], heads: Sequence[nn.Linear]) -> "Trip":
-        """The same, unknown to torch's automatic gradients."""
-        route, inputs, weights = self._prepare(inputs, heads)
-        return Trip(route, inputs, scaling, weights)
-
-    def _prepare(
-        self, inputs: Tensor, heads: Sequence[nn.Linear]
-    ) -> tuple["_Route", Tensor, list[Tensor]]:
-        if not (inputs.ndim == 4 and inputs.is_contiguous(memory_format=torch.channels_last)):
-            inputs = inputs.contiguous()
-        widths, layout = tuple(head.out_features for head in heads), inputs.stride()[1:]
-        route = _route(self._shapes, self._activation, widths, inputs.shape[1:], layout)
-        return (
-            route,
-            inputs,
-            self._weights + [p for head in heads for p in (head.weight, head.bias)],
-        )
-
-
-class _Shape(NamedTuple):
-    width: int
-    terms: int
-    is_normalised: bool
-    size: int = 0
-    """Of a convolution's window, as the stride is."""
-    stride: int = 0
-
-
-def _window(sums: nn.Module) -> tuple[int, ...]:
-    return (sums.kernel_size[0], sums.stride[0]) if isinstance(sums, nn.Conv2d) else ()
-
-
-class _Route(NamedTuple):
-    """What is the same for every batch. The heads together are a last layer, padded with zeros."""
-
-    plans: np.ndarray
-    tables: list[np.ndarray]
-    """The plans hold their addresses."""
-    layers: list[tuple[int, int, int, int]]
-    """How many weights each has, and where its sums, spreads and outputs begin among `floats`."""
-    floats: int
-    """Of memory, for each sample."""
-    width: int
-    """Of the last layer's outputs."""
-    heads: list[slice]
-    """Of that width."""
-    gradients: list[tuple[Any, ...]]
-    """The shape, strides and offset of each weight's gradient, among all of them."""
-    gradient_count: int
-    products: int
-
-
-@functools.lru_cache(maxsize=64)
-def _route(
-    shapes: tuple[_Shape, ...], activation: int, heads: tuple[int, ...], sides: Any, strides: Any
-) -> _Route:
-    padding = -sum(heads) % LANES
-    last = [_Shape(sum(heads) + padding, shapes[-1].width, False)] if heads else []
-    plans, tables, layers, gradients = [], [], [], []
-    columns = [slice(*ends) for ends in itertools.pairwise(itertools.accumulate(heads, initial=0))]
-    at = floats = 0
-    for number, shape in enumerate([*shapes, *last]):
-        width, size, inputs = shape.width, shape.size, math.prod(sides)
-        if size:
-            high, wide = ((side - size) // shape.stride + 1 for side in sides[1:])
-            places = _offsets((high, shape.stride * strides[1]), (wide, shape.stride * strides[2]))
-            terms = _offsets((size, strides[1]), (size, strides[2]), (sides[0], strides[0]))
-            form = (width, sides[0], size, size), (len(terms), 1, size * sides[0], sides[0])
-            sides, strides = (width, high, wide), (1, wide * width, width)
+            outputs = _Function.apply(route, inputs, scaling, *self._weights)
         else:
-            places, terms = _offsets(), _offsets((inputs, 1))
-            form, sides, strides = ((width, inputs), (inputs, 1)), (width,), (1,)  # type: ignore[assignment]
-        if len(terms) != shape.terms or not len(places):
-            raise ValueError(f"a layer of {shape.terms} inputs was given {len(terms)}")
+            outputs = _Pass(route, inputs, scaling, self._weights).outputs()
+        if self._gives_maps:
+            channels, *sides = route.sides
+            return outputs[0].view(-1, *sides, channels).permute(0, 3, 1, 2)
+        return outputs if self._heads else outputs[0]
 
-        takes_pixels, samples = bool(size and not number), math.ceil(_ROWS_AT_ONCE / len(places))
-        words = _words(terms, 1 if takes_pixels else 4) if size else terms[:0]
-        own = [np.add.outer(_offsets((samples, inputs)), places).ravel(), terms, words]
-        kind = activation if number < len(shapes) else units.NOTHING
-        sizes = samples, inputs, len(places), len(terms), width, len(words)
-        is_sparse = number > 0 and activation == units.RELU
-        plans.append(
-            (kind, takes_pixels, is_sparse, *sizes, at, *(table.ctypes.data for table in own))
-        )
-        tables += own
-        in_place = kind in (units.RELU, units.NOTHING) and not shape.is_normalised
-        spreads = floats + len(places) * width
-        outputs = floats if in_place else spreads + LANES * shape.is_normalised
-        layers.append((4 if shape.is_normalised else 2, floats, spreads, outputs))
-        floats = outputs + len(places) * width
-
-        rest = at + width * len(terms)
-        if number < len(shapes):
-            vectors = range(3 if shape.is_normalised else 1)
-            gradients += [(*form, at), *(((width,), (1,), rest + i * width) for i in vectors)]
-        else:
-            for head, count in zip(columns, heads, strict=True):
-                gradients.append(((count, inputs), (inputs, 1), at + head.start * inputs))
-                gradients.append(((count,), (1,), rest + head.start))
-        at = rest + 3 * width
-    table = np.array(plans, passes.PLAN)
-    products = int((table["positions"] * table["terms"] * table["width"]).sum())
-    return _Route(table, tables, layers, floats, math.prod(sides), columns, gradients, at, products)
+    def _suits(self, inputs: Tensor) -> bool:
+        """The passes give the inputs no gradient, and so leave second derivatives to torch too."""
+        if torch.compiler.is_compiling() or torch.jit.is_tracing() or inputs.requires_grad:
+            return False
+        weight, first = self._weights[0], self._shapes[0]
+        is_usual = inputs.is_cpu and weight.is_cpu and weight.dtype == torch.float32
+        if not (is_usual and inputs.numel()) or torch.is_autocast_enabled("cpu"):
+            return False
+        if not first.size:
+            return inputs.ndim == 2 and inputs.dtype == torch.float32
+        if self._standardise:
+            return inputs.ndim == 4 and inputs.dtype == torch.uint8
+        # The passes take some patches of floats in groups, which must then lie side by side.
+        is_whole = first.terms // first.size % LANES == 0
+        is_never_grouped = first.terms % LANES != 0 and first.terms < passes.LONG
+        return inputs.ndim == 4 and inputs.dtype == torch.float32 and (is_whole or is_never_grouped)
 
 
-def _offsets(*axes: tuple[int, int]) -> np.ndarray:
-    """Of each element of an array whose axes have these lengths and strides."""
-    offsets = np.zeros(1, np.int64)
-    for length, stride in axes:
-        offsets = np.add.outer(offsets, np.arange(length) * stride).ravel()
-    return offsets
+def _shape(layer: Any, second: Any, third: Any) -> Shape | None:
+    """Of a layer and what follows it, if the passes can run them."""
+    is_normalised = type(layer) is nn.Linear and type(second) is nn.LayerNorm
+    activation = third if is_normalised else second
+    width = len(layer.weight)
+    names = [name for name, _ in layer.named_parameters()]
+    if type(activation) not in _ACTIVATIONS or names != ["weight", "bias"] or width % LANES:
+        return None
+    if type(activation) is nn.LeakyReLU and activation.negative_slope != units.LEAK:
+        return None
+    if is_normalised and (second.bias is None or second.eps != units.EPSILON):
+        return None
+    window: tuple[int, ...] = ()
+    if type(layer) is nn.Conv2d:
+        is_square = len(set(layer.kernel_size)) == len(set(layer.stride)) == 1
+        if not is_square or (layer.padding, layer.dilation, layer.groups) != ((0, 0), (1, 1), 1):
+            return None
+        window = layer.kernel_size[0], layer.stride[0]
+    kind = _ACTIVATIONS[type(activation)]
+    return Shape(width, layer.weight[0].numel(), kind, is_normalised, *window)
 
 
-def _words(terms: np.ndarray, bytes_each: int) -> np.ndarray:
-    """Offsets of eight-byte words that cover exactly these numbers, if any do."""
-    wanted = np.add.outer(np.sort(terms) * bytes_each, np.arange(bytes_each)).ravel()
-    starts = wanted[::8].copy()
-    fit = np.array_equal(np.add.outer(starts, np.arange(8)).ravel(), wanted)
-    return starts if fit else starts[:0]
-
-
-def _cuts(route: _Route, batch: int) -> list[int]:
+def _cuts(route: Route, batch: int) -> list[int]:
     """Where the threads' shares of the batch begin and end."""
     most = min(batch // _SAMPLES_FOR_A_THREAD, batch * route.products // _PRODUCTS_FOR_A_THREAD)
     parts = min(numba.get_num_threads(), most) if most > 1 else 1
     return [part * batch // parts for part in range(parts + 1)]
 
 
-class Trip:
+class _Pass:
     """One batch's forward pass, and all the memory that its addresses point to.
 
     It works in NumPy, whose small operations take a fraction of the time of torch's.
     """
 
     def __init__(
-        self, route: _Route, inputs: Tensor, scaling: Sequence[Tensor], weights: Sequence[Tensor]
+        self, route: Route, inputs: Tensor, scaling: Sequence[Tensor], weights: Sequence[Tensor]
     ) -> None:
-        self._route, self._weights = route, weights
-        self._batch = batch = len(inputs)
+        self._route, batch, width = route, len(inputs), math.prod(route.sides)
         weights = [weight.contiguous(memory_format=_LAYOUTS[weight.ndim]) for weight in weights]
         self._kept: list[Any] = [inputs, scaling, weights]
         waiting = [weight.data_ptr() for weight in weights]
@@ -210,14 +154,14 @@ class Trip:
             addresses.append((*given, *own, *results))
             given = [results[-1], 0, 0]
         self._addresses = np.array(addresses, passes.ADDRESSES)
-        last = memory[(given[0] - start) // 4 :][: batch * route.width]
-        self._last = last.reshape(batch, route.width)
+        last = memory[(given[0] - start) // 4 :][: batch * width]
+        self._last = last.reshape(batch, width)
 
         self._cuts = _cuts(route, batch)
-        sweeps.forward(route.plans, self._addresses, self._cuts)
+        batches.forward(route.plans, self._addresses, self._cuts)
 
     def _join_heads(self, weights: Sequence[Tensor]) -> tuple[int, int]:
-        width, terms = self._route.width, weights[0].shape[1]
+        width, terms = self._route.sides[0], weights[0].shape[1]
         joined = np.zeros(width * (terms + 1), np.float32)
         self._kept.append(joined)
         bias = joined.ctypes.data
@@ -228,31 +172,27 @@ class Trip:
                 ctypes.memmove(start + rows.start * row_bytes, source, size * row_bytes)
         return matrix, bias
 
-    def outputs(self) -> list[np.ndarray]:
+    def outputs(self) -> tuple[Tensor, ...]:
         parts = self._route.heads or [slice(None)]
-        return [self._last[:, columns].copy() for columns in parts]
+        return tuple(torch.from_numpy(self._last[:, columns].copy()) for columns in parts)
 
-    def set_gradients(self, by_outputs: Sequence[np.ndarray]) -> None:
-        for weight, gradient in zip(self._weights, self.gradients(by_outputs), strict=True):
-            weight.grad = gradient
-
-    def gradients(self, by_outputs: Sequence[np.ndarray]) -> list[Tensor]:
+    def gradients(self, grad_outputs: Sequence[np.ndarray]) -> list[Tensor]:
         route, addresses, cuts = self._route, self._addresses, self._cuts
-        by_last = np.zeros(self._last.shape, np.float32)
-        for columns, slopes in zip(route.heads or [slice(None)], by_outputs, strict=True):
-            by_last[:, columns] = slopes
-        found = sweeps.backward(route.plans, addresses, cuts, by_last, route.gradient_count)
+        grad_last = np.zeros(self._last.shape, np.float32)
+        for columns, grads in zip(route.heads or [slice(None)], grad_outputs, strict=True):
+            grad_last[:, columns] = grads
+        found = batches.backward(route.plans, addresses, cuts, grad_last, route.gradient_count)
         total = torch.from_numpy(found)
         return [total.as_strided(*place) for place in route.gradients]
 
 
-class _Passes(torch.autograd.Function):
+class _Function(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, route: _Route, inputs: Tensor, scaling: Any, *weights: Tensor) -> Any:
-        ctx.trip = Trip(route, inputs, scaling, weights)
-        return tuple(map(torch.from_numpy, ctx.trip.outputs()))
+    def forward(ctx: Any, route: Route, inputs: Tensor, scaling: Any, *weights: Tensor) -> Any:
+        ctx.done = _Pass(route, inputs, scaling, weights)
+        return ctx.done.outputs()
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, *by_outputs: Tensor) -> Any:
-        return None, None, None, *ctx.trip.gradients([slopes.numpy() for slopes in by_outputs])
+    def backward(ctx: Any, *grad_outputs: Tensor) -> Any:
+        return None, None, None, *ctx.done.gradients([grads.numpy() for grads in grad_outputs])

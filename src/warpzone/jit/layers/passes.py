@@ -34,8 +34,9 @@ PLAN = np.dtype(
         ("word_table", np.int64),
     ]
 )
-_LONG = 512
-_ARRAYS = "inputs centre scale weight bias gain shift sums spreads outputs"
+LONG = 512
+"""Inputs this long are checked for being mostly zeros."""
+_ARRAYS = "inputs centre scale weight bias gain shift sums inverse_stds outputs"
 ADDRESSES = np.dtype([(name, np.int64) for name in _ARRAYS.split()])
 """A layer's arrays. A scale or gain of 0 means none. The sums are normalised if it has a gain."""
 
@@ -105,7 +106,7 @@ def _is_sparse_vector(plan: Record, inputs: np.ndarray) -> bool:
     """Whether a network's own inputs are long and mostly zeros, going by the first of them."""
     if plan.follows_relu or plan.positions > 1 or plan.takes_pixels or plan.width % WIDE:
         return False
-    return plan.terms >= _LONG and np.count_nonzero(inputs[: plan.terms]) < plan.terms // 3
+    return plan.terms >= LONG and np.count_nonzero(inputs[: plan.terms]) < plan.terms // 3
 
 
 def _forward(plan: Record, at: Record, first: int, last: int) -> int:
@@ -130,7 +131,7 @@ def _forward(plan: Record, at: Record, first: int, last: int) -> int:
         if plan.words:
             repeats.copy_sums(sums, width, sources)
         if at.gain:
-            units.normalise(sums, _floats(at.spreads, start, end))
+            units.normalise(sums, _floats(at.inverse_stds, start, end))
             units.stretch(sums, gain, shift, room)
             sums = room
         units.activate(plan.activation, sums, _floats(at.outputs, start * size, end * size))
@@ -138,14 +139,20 @@ def _forward(plan: Record, at: Record, first: int, last: int) -> int:
 
 
 def _backward(
-    plan: Record, at: Record, first: int, last: int, by_outputs: int, by_inputs: int, totals: int
+    plan: Record,
+    at: Record,
+    first: int,
+    last: int,
+    grad_outputs: int,
+    grad_inputs: int,
+    totals: int,
 ) -> int:
-    """The last three are addresses. `by_` arrays begin at sample `first`; the second may be 0."""
+    """The last three are addresses. `grad_` arrays begin at sample `first`; the second may be 0."""
     width, size, weights = plan.width, plan.positions * plan.width, plan.width * plan.terms
     gradients = _floats(totals, 0, weights + 3 * width)
     room = np.empty(plan.samples * max(plan.inputs * (at.scale != 0), size), np.float32)
     sources = np.empty(plan.samples * plan.positions, np.int64)
-    by_sums, by_bias = np.empty(plan.samples * size, np.float32), np.zeros(size, np.float32)
+    grad_sums, grad_bias = np.empty(plan.samples * size, np.float32), np.zeros(size, np.float32)
     zeros = np.zeros(max(width, plan.terms), np.float32)
     terms, counting = _table(plan.term_table, plan.terms), _steps(max(width, plan.terms), 1)
     filters, each_filter = _steps(width, plan.terms), counting[:width]
@@ -158,58 +165,61 @@ def _backward(
     lie_in_groups = not plan.takes_pixels and plan.terms % LANES == 0
     is_sparse = plan.activation == units.RELU and not at.gain
     is_sparse = is_sparse and lie_in_groups and plan.terms % WIDE == 0
-    is_long_vector = plan.terms >= _LONG and not plan.follows_relu
-    by_term = not is_sparse and (plan.positions > 1 or not lie_in_groups or is_long_vector)
-    by_weight = np.empty(weights, np.float32) if by_term else gradients
+    is_long_vector = plan.terms >= LONG and not plan.follows_relu
+    term_major = not is_sparse and (plan.positions > 1 or not lie_in_groups or is_long_vector)
+    grad_weight = np.empty(weights, np.float32) if term_major else gradients
 
     for start in range(first, last, plan.samples):
         end = min(start + plan.samples, last)
         before = sums = _floats(at.sums, start * size, end * size)
-        by_sum = by_sums[: len(sums)]
-        by_output = _floats(by_outputs, (start - first) * size, (end - first) * size)
+        grad_sum = grad_sums[: len(sums)]
+        grad_output = _floats(grad_outputs, (start - first) * size, (end - first) * size)
         if at.gain:
             units.stretch(sums, gain, shift, room)
             before = room
-        units.activation_gradient(plan.activation, before, by_output, by_sum)
+        units.activation_gradient(plan.activation, before, grad_output, grad_sum)
         if at.gain:
-            spreads, by_norm = _floats(at.spreads, start, end), gradients[weights + width :]
-            units.normalisation_gradient(sums, spreads, gain, by_sum, by_norm)
-        units.add_rows(by_sum, by_bias)
+            inverse_stds, grad_norm = (
+                _floats(at.inverse_stds, start, end),
+                gradients[weights + width :],
+            )
+            units.normalisation_gradient(sums, inverse_stds, gain, grad_sum, grad_norm)
+        units.add_rows(grad_sum, grad_bias)
 
         inputs, patches, lines = _inputs(plan, at, start, end, room, sources)
         if plan.words and plan.takes_pixels:
-            repeats.gather_gradients(by_sum, width, sources)
+            repeats.gather_gradients(grad_sum, width, sources)
         base = zeros[: len(zeros) * (start == first)]
-        left, right = (by_sum, each_filter, lines), (inputs, patches, terms)
+        left, right = (grad_sum, each_filter, lines), (inputs, patches, terms)
         if is_sparse:
-            multiply_sparse(left, right, (by_weight, filters, counting), base)
-        elif by_term:
-            result = by_weight, _steps(plan.terms, width), counting
-            left, right = (inputs, terms, patches), (by_sum, lines, each_filter)
+            multiply_sparse(left, right, (grad_weight, filters, counting), base)
+        elif term_major:
+            result = grad_weight, _steps(plan.terms, width), counting
+            left, right = (inputs, terms, patches), (grad_sum, lines, each_filter)
             if _is_sparse_vector(plan, inputs):
                 multiply_sparse(left, right, result, base)
             else:
                 multiply(left, right, result, base)
         else:
-            multiply(left, right, (by_weight, filters, counting), base)
+            multiply(left, right, (grad_weight, filters, counting), base)
 
-        if by_inputs:
-            by_input = _floats(
-                by_inputs, (start - first) * plan.inputs, (end - first) * plan.inputs
+        if grad_inputs:
+            grad_input = _floats(
+                grad_inputs, (start - first) * plan.inputs, (end - first) * plan.inputs
             )
-            for i in range(len(by_input)):  # patches overlap, so their gradients are added up
-                by_input[i] = 0
-            left, result = (by_sum, lines, each_filter), (by_input, patches, terms)
+            for i in range(len(grad_input)):  # patches overlap, so their gradients are added up
+                grad_input[i] = 0
+            left, result = (grad_sum, lines, each_filter), (grad_input, patches, terms)
             if is_sparse:
                 multiply_sparse(left, weight, result, zeros[:0])
             else:
                 multiply(left, weight, result, zeros[:0])
 
-    units.add_rows(by_bias, gradients[weights : weights + width])
-    if by_term:
+    units.add_rows(grad_bias, gradients[weights : weights + width])
+    if term_major:
         for row in range(width):
             for term in range(plan.terms):
-                gradients[row * plan.terms + term] = by_weight[term * width + row]
+                gradients[row * plan.terms + term] = grad_weight[term * width + row]
     return 1
 
 

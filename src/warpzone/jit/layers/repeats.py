@@ -50,8 +50,8 @@ def copy_sums(sums: np.ndarray, width: int, sources: np.ndarray) -> None:
 
 
 @kernel
-def gather_gradients(by_sums: np.ndarray, width: int, sources: np.ndarray) -> None:
-    rows = by_sums.reshape(-1, width)
+def gather_gradients(grad_sums: np.ndarray, width: int, sources: np.ndarray) -> None:
+    rows = grad_sums.reshape(-1, width)
     for row in range(len(rows)):
         source = np.uint64(sources[row])
         if sources[row] != row:

@@ -4,11 +4,11 @@ import numpy as np
 
 from warpzone.jit.kernels import kernel
 
-ACTIVATIONS = ("relu", "swish", "tanh")
-RELU, _SWISH, _TANH, NOTHING = range(4)
+RELU, LEAKY_RELU, SWISH, TANH, NOTHING = range(5)
+LEAK, EPSILON = 0.01, 1e-5  # torch's defaults
 _ANY_ORDER = {"reassoc", "contract", "nsz"}  # which lets sums become vector code
 _ZERO, _ONE, _TWO = map(np.float32, (0, 1, 2))
-_EPSILON = np.float32(1e-5)
+_LEAK, _EPSILON = np.float32(LEAK), np.float32(EPSILON)
 _LOG2_E, _MOST_DOUBLINGS = np.float32(1.44269504), np.float32(60)
 _POWER_OF_TWO = tuple(map(np.float32, (1.3276e-3, 9.67554e-3, 5.550713e-2, 0.2402212, 0.693147, 1)))
 """A polynomial that is within 3e-7 of 2 ** x from -0.5 to 0.5."""
@@ -34,35 +34,41 @@ def activate(kind: int, before: np.ndarray, after: np.ndarray) -> None:
     elif kind == RELU:
         for i in range(len(after)):
             after[i] = _ZERO if before[i] < 0 else before[i]
-    elif kind == _SWISH:
+    elif kind == LEAKY_RELU:
+        for i in range(len(after)):
+            after[i] = before[i] * (_ONE if before[i] > 0 else _LEAK)
+    elif kind == SWISH:
         for i in range(len(after)):
             after[i] = before[i] * _sigmoid(before[i])
-    elif kind == _TANH:
+    elif kind == TANH:
         for i in range(len(after)):
             after[i] = _TWO * _sigmoid(_TWO * before[i]) - _ONE + _ZERO * before[i]  # keeps a NaN
 
 
 @kernel
-def activation_gradient(kind: int, before: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
+def activation_gradient(kind: int, before: np.ndarray, grads: np.ndarray, out: np.ndarray) -> None:
     if kind == RELU:
         for i in range(len(out)):
-            out[i] = slopes[i] * np.float32(before[i] > 0)
-    elif kind == _SWISH:
+            out[i] = grads[i] * np.float32(before[i] > 0)
+    elif kind == LEAKY_RELU:
+        for i in range(len(out)):
+            out[i] = grads[i] * (_ONE if before[i] > 0 else _LEAK)
+    elif kind == SWISH:
         for i in range(len(out)):
             gate = _sigmoid(before[i])
-            out[i] = slopes[i] * gate * (_ONE + before[i] * (_ONE - gate))
+            out[i] = grads[i] * gate * (_ONE + before[i] * (_ONE - gate))
     elif kind == NOTHING:
         for i in range(len(out)):
-            out[i] = slopes[i]
+            out[i] = grads[i]
     else:
         for i in range(len(out)):
             gate = _sigmoid(_TWO * before[i])
-            out[i] = slopes[i] * _TWO * _TWO * gate * (_ONE - gate)
+            out[i] = grads[i] * _TWO * _TWO * gate * (_ONE - gate)
 
 
 @kernel(fastmath=_ANY_ORDER)
 def normalise(sums: np.ndarray, scales: np.ndarray) -> None:
-    """Give each row a mean of 0 and a spread of 1, and note what it was multiplied by."""
+    """Give each row a mean of 0 and a variance of 1, and note what it was multiplied by."""
     rows = sums.reshape(len(scales), -1)
     count, width = rows.shape
     for row in range(count):
@@ -87,23 +93,27 @@ def stretch(sums: np.ndarray, gain: np.ndarray, shift: np.ndarray, room: np.ndar
 
 @kernel(fastmath=_ANY_ORDER)
 def normalisation_gradient(
-    sums: np.ndarray, scales: np.ndarray, gain: np.ndarray, by_sums: np.ndarray, totals: np.ndarray
+    sums: np.ndarray,
+    scales: np.ndarray,
+    gain: np.ndarray,
+    grad_sums: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    """Carry `by_sums` back in place, and add the gradients of gain and shift to `totals`."""
-    rows, slopes = sums.reshape(-1, len(gain)), by_sums.reshape(-1, len(gain))
-    by_shift = totals[len(gain) :]
+    """Carry `grad_sums` back in place, and add the gradients of gain and shift to `totals`."""
+    rows, grads = sums.reshape(-1, len(gain)), grad_sums.reshape(-1, len(gain))
+    grad_shift = totals[len(gain) :]
     count, width = rows.shape
     for row in range(count):
         mean = along = _ZERO
         for i in range(width):
-            totals[i] += slopes[row, i] * rows[row, i]
+            totals[i] += grads[row, i] * rows[row, i]
         for i in range(width):
-            by_shift[i] += slopes[row, i]
-            mean += slopes[row, i] * gain[i]
-            along += slopes[row, i] * gain[i] * rows[row, i]
+            grad_shift[i] += grads[row, i]
+            mean += grads[row, i] * gain[i]
+            along += grads[row, i] * gain[i] * rows[row, i]
         mean, along, scale = mean / np.float32(width), along / np.float32(width), scales[row]
         for i in range(width):
-            slopes[row, i] = scale * (slopes[row, i] * gain[i] - mean - rows[row, i] * along)
+            grads[row, i] = scale * (grads[row, i] * gain[i] - mean - rows[row, i] * along)
 
 
 @kernel

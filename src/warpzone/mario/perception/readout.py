@@ -1,14 +1,14 @@
-"""Eyes: from a few frames, and their convolutions' features, to a sketch."""
+"""From two frames, and their convolutions' features, to an estimate of the privileged state."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from warpzone.errors import InputError
-from warpzone.learners.machine import as_floats, keep_freed_memory
-from warpzone.learners.weights import dense
+from warpzone.learners.weights import Head, dense
 from warpzone.mario import sketch
 from warpzone.mario.sketch import LAYERS, PLANES, PLAYER_PLANE, SCREEN_HEIGHT, SCREEN_WIDTH, WINDOWS
 
@@ -26,7 +26,7 @@ _TILE = 16
 _POSE_WIDTH, _TOP_WIDTH, _WIDTH = 96, 48, 192
 
 
-class Seen(NamedTuple):
+class Estimate(NamedTuple):
     sketch: Tensor
     choice_logits: Tensor
 
@@ -39,7 +39,7 @@ def margin_for(convolutions: Sequence[tuple[int, int, int]]) -> int:
     return max(0, reach - step + 1) // 2
 
 
-class Eyes(nn.Module):
+class Readout(nn.Module):
     """Places are in the screen's pixels, as x and y."""
 
     screen: Tensor
@@ -48,8 +48,9 @@ class Eyes(nn.Module):
         super().__init__()
         planes, high, wide = picture
         if planes != 2 * PLANES or min(high, wide) < 2 * len(_SCROLLS):
-            raise InputError(f"eyes need two tinted frames, not pictures of {tuple(picture)}")
-        keep_freed_memory()
+            raise InputError(
+                f"network.eyes needs two tinted frames, not pictures of {tuple(picture)}"
+            )
         self._channels, self._sides, self._top_rows = channels, sides, high // _TOP_SHARE + 1
         self.register_buffer("screen", torch.tensor([SCREEN_WIDTH, SCREEN_HEIGHT]), False)
         self._close = _Cutter(_CLOSE_ROWS, _CLOSE_COLUMNS, high, wide)
@@ -57,15 +58,12 @@ class Eyes(nn.Module):
         columns = [(w.left + w.cell * i, w.cell) for w in WINDOWS for i in range(w.side)]
         self._windows = _Cutter(rows, columns, *(side * _DETAIL for side in sides))
 
-        self.maps = dense(channels, LAYERS * _DETAIL**2, gain=0.1)
+        self.maps = dense(channels, LAYERS * _DETAIL**2, gain=0.1, kind=Head)
         self.pose = _two_layers(PLANES * len(_CLOSE_ROWS) * len(_CLOSE_COLUMNS), _POSE_WIDTH)
-        self.offset = dense(_POSE_WIDTH, 2, gain=0.1)
+        self.offset = dense(_POSE_WIDTH, 2, gain=0.1, kind=Head)
         self.top = dense(2 * self._top_rows * wide, _TOP_WIDTH, gain=1.0)
         self.mix = _two_layers(2 * _POSE_WIDTH + _TOP_WIDTH + len(_SCROLLS) + 6, _WIDTH)
-        self.numbers = dense(_WIDTH, 2 + sketch.PLAIN_NUMBERS + sketch.CHOICES, gain=0.1)
-
-    def hidden(self) -> list[nn.Module]:
-        return [self.pose, self.top, self.mix]
+        self.numbers = dense(_WIDTH, 2 + sketch.PLAIN_NUMBERS + sketch.CHOICES, gain=0.1, kind=Head)
 
     def draw_maps(self, features: Tensor) -> Tensor:
         """Of the whole screen, as [batch, layer, y, x]."""
@@ -74,9 +72,9 @@ class Eyes(nn.Module):
         maps = maps.reshape(-1, high, wide, LAYERS, _DETAIL, _DETAIL).permute(0, 3, 1, 4, 2, 5)
         return maps.reshape(-1, LAYERS, high * _DETAIL, wide * _DETAIL)
 
-    def forward(self, maps: Tensor, pictures: Tensor, centre: Tensor | None = None) -> Seen:
+    def forward(self, maps: Tensor, pictures: Tensor, centre: Tensor | None = None) -> Estimate:
         """The windows lie round `centre`, if given, and not round where the player is found."""
-        frames = as_floats(pictures).reshape(-1, PLANES, *pictures.shape[2:])
+        frames = _as_floats(pictures).reshape(-1, PLANES, *pictures.shape[2:])
         greys = frames[:, 0].reshape(-1, 2, *pictures.shape[2:])
         places, poses = self._find_player(frames)
         before, now = places[:, :2], places[:, 2:]
@@ -96,7 +94,7 @@ class Eyes(nn.Module):
             own = slice(first, first := first + window.side)
             grids.append(both[:, :, own, own].flatten(1).float())
         parts = *grids, player / self.screen, plain, choices.softmax(1)
-        return Seen(torch.cat(parts, 1), choices)
+        return Estimate(torch.cat(parts, 1), choices)
 
     def _find_player(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """In each frame: the middle of the player's colours, set right by a close look there."""
@@ -110,6 +108,13 @@ class Eyes(nn.Module):
         poses = self.pose((close - close.new_tensor([1.5, 0, 2])[:, None, None]).flatten(1))
         places = middle - _TILE / 2 + 4 * self.offset(poses)
         return places.reshape(-1, 4), poses.reshape(-1, 2 * _POSE_WIDTH)
+
+
+def _as_floats(pixels: Tensor) -> Tensor:
+    """NumPy converts bytes many times as fast as torch."""
+    if pixels.is_cpu and pixels.dtype == torch.uint8:
+        return torch.from_numpy(pixels.numpy().astype(np.float32))
+    return pixels.float()
 
 
 def _two_layers(inputs: int, width: int) -> nn.Module:

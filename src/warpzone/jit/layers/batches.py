@@ -19,16 +19,16 @@ def forward(plans: np.ndarray, addresses: np.ndarray, cuts: list[int]) -> None:
 
 
 def backward(
-    plans: np.ndarray, addresses: np.ndarray, cuts: list[int], by_last: np.ndarray, count: int
+    plans: np.ndarray, addresses: np.ndarray, cuts: list[int], grad_last: np.ndarray, count: int
 ) -> np.ndarray:
     """The `count` gradients of all the weights, from those of the last layer's outputs."""
     layers = passes.compiled(is_backward=True).address, plans, addresses
-    rooms = np.empty((2, len(by_last), max(plans["inputs"][1:].tolist(), default=0)), np.float32)
+    rooms = np.empty((2, len(grad_last), max(plans["inputs"][1:].tolist(), default=0)), np.float32)
     shares = np.empty((len(cuts) - 1, count), np.float32)
     if len(cuts) == 2:
-        is_done = _backward(*layers, by_last, rooms, shares[0], *cuts)
+        is_done = _backward(*layers, grad_last, rooms, shares[0], *cuts)
     else:
-        is_done = _backward_all(*layers, by_last, rooms, shares, np.array(cuts))
+        is_done = _backward_all(*layers, grad_last, rooms, shares, np.array(cuts))
     if not is_done:
         raise MemoryError
     total, *others = shares
@@ -50,20 +50,20 @@ def _backward(
     code: int,
     plans: np.ndarray,
     addresses: np.ndarray,
-    by_last: np.ndarray,
+    grad_last: np.ndarray,
     rooms: np.ndarray,
     gradients: np.ndarray,
     first: int,
     last: int,
 ) -> bool:
-    done, by_outputs = 0, np.uint64(by_last[first:].ctypes.data)
+    done, grad_outputs = 0, np.uint64(grad_last[first:].ctypes.data)
     for layer in range(len(plans) - 1, -1, -1):
-        by_inputs = np.uint64(rooms[layer % 2, first:].ctypes.data) * np.uint64(layer > 0)
+        grad_inputs = np.uint64(rooms[layer % 2, first:].ctypes.data) * np.uint64(layer > 0)
         own = gradients[plans[layer].gradients_at :].ctypes.data
         done += call_address(
-            code, (plans[layer], addresses[layer], first, last, by_outputs, by_inputs, own)
+            code, (plans[layer], addresses[layer], first, last, grad_outputs, grad_inputs, own)
         )
-        by_outputs = by_inputs
+        grad_outputs = grad_inputs
     return done == len(plans)
 
 
@@ -80,7 +80,7 @@ def _backward_all(
     code: int,
     plans: np.ndarray,
     addresses: np.ndarray,
-    by_last: np.ndarray,
+    grad_last: np.ndarray,
     rooms: np.ndarray,
     shares: np.ndarray,
     cuts: np.ndarray,
@@ -88,5 +88,5 @@ def _backward_all(
     done = 0
     for part in numba.prange(len(shares)):
         first, last = cuts[part], cuts[part + 1]
-        done += _backward(code, plans, addresses, by_last, rooms, shares[part], first, last)
+        done += _backward(code, plans, addresses, grad_last, rooms, shares[part], first, last)
     return done == len(shares)

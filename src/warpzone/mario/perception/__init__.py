@@ -1,0 +1,1 @@
+"""Mario's own encoders: a perception network, and embeddings of places."""
