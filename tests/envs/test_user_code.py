@@ -151,6 +151,7 @@ def test_an_exception_in_on_report_saves_the_run(tmp_path):
 def test_the_api_shows_itself():
     assert {"train", "resume", "evaluate", "load", "export", "solve", "Game"} <= set(dir(warpzone))
     for name in dir(warpzone):
-        assert inspect.getdoc(value := getattr(warpzone, name))
+        value = getattr(warpzone, name)
+        assert inspect.getdoc(value)
         if inspect.isfunction(value):
             assert {*inspect.signature(value).parameters, "return"} == value.__annotations__.keys()

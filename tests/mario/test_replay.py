@@ -53,6 +53,14 @@ def test_the_movie_chooses_the_timing_unless_the_user_does(tmp_path, pal, asked,
     assert replay(idle_movie(tmp_path, pal), rom=rom_path(), timing=asked).timing.name == used
 
 
+@pytest.mark.parametrize(("flag", "name"), [("--ram", "a.npy"), ("--video", "a.mp4")])
+def test_an_existing_file_is_kept(flag, name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        run_command(idle_movie(tmp_path), flag, tmp_path / name)
+    assert (tmp_path / name).read_text() == "mine"
+
+
 def test_a_movie_of_another_revision_is_refused_naming_both():
     with pytest.raises(InputError, match=r"recorded on the .*NTSC.* this is the European"):
         run_command(shared_file("fceux/other-revision-ntsc.fm2.zip"))
