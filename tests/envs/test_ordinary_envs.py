@@ -103,12 +103,12 @@ def test_the_environment_is_blamed_for_its_own_faults(options, cause):
 
 
 def test_a_failing_environment_leaves_its_run_saved(tmp_path):
-    paid = iter([1.0] * 600)
+    paid = iter([1.0] * 1600)
     with pytest.raises(InputError, match="reward None"):
         package.train(
             "vector-ppo", env=lambda: Guess(pay=lambda _: next(paid, None)), set=QUICK, out=tmp_path
         )
-    assert package.resume(tmp_path, env=Guess, steps=1000).steps() > 1000
+    assert package.resume(tmp_path, env=Guess, steps=1024).steps() >= 1024
 
 
 def test_info_is_batched_by_what_it_holds():

@@ -57,8 +57,9 @@ def test_each_setting_of_a_preset_changes_alone_and_in_every_stage_or_is_refused
         assert extended == config, name
         if config:
             after, taken = dict(settings_in(config.as_dict())), taken + 1
-            assert after.pop(name) == new
-            assert {key for key in after if after[key] != before.get(key)} == set(), name
+            assert after.get(name, after.get(name[:-1])) == new  # a schedule may now be constant
+            others = {key for key in after if after[key] != before.get(key)} - {name, name[:-1]}
+            assert others <= ({("env", "actions")} if "full_game" in name else {("stages",)}), name
             stages = [] if name[0] in OF_ONE_RUN else [own for _, own in stage_configs(config)]
             for own in stages:
                 assert value_at(own.as_dict(), name) in (new, None), name

@@ -1,15 +1,18 @@
 """Environments by their Gymnasium id."""
 
+import functools
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
 
 from warpzone.common.extras import needs_extra
 from warpzone.errors import InputError
@@ -62,5 +65,24 @@ def make_registered(env_id: str, keywords: Mapping[str, Any], render: bool) -> g
     if "id" in keywords:
         raise InputError(f"id is not a setting of {env_id}")
     # What Gymnasium's checker would only warn of, `Conforming` converts or refuses.
-    usual = {"disable_env_checker": True} | ({"render_mode": "rgb_array"} if render else {})
-    return gym.make(env_id, **{**keywords, **usual})
+    keywords = {**keywords, "disable_env_checker": True}
+    maker = gym.spec(env_id).entry_point
+    maker = load_env_creator(maker) if isinstance(maker, str) else maker
+    return make_with(functools.partial(gym.make, env_id), keywords, render, maker)
+
+
+def make_with(
+    make: Callable[..., Any], keywords: Mapping[str, Any], render: bool, maker: Any
+) -> gym.Env:
+    """`maker` is what `make` calls. Not every environment that renders takes `render_mode`."""
+    if render and any(
+        one.name == "render_mode" or one.kind == one.VAR_KEYWORD
+        for one in inspect.signature(maker).parameters.values()
+    ):
+        keywords = {**keywords, "render_mode": "rgb_array"}
+    env = make(**keywords)
+    if not isinstance(env, gym.Env):
+        raise TypeError(f"it is {env!r:.60}, not a gymnasium.Env")
+    if render:
+        env.unwrapped.render_mode = "rgb_array"
+    return env

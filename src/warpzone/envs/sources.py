@@ -19,7 +19,7 @@ from gymnasium.wrappers import TimeLimit
 from warpzone.common.paths import user_path
 from warpzone.envs.game import Game, Values
 from warpzone.envs.making import explaining_failure
-from warpzone.envs.registered import import_users_module, is_registered, look_in
+from warpzone.envs.registered import import_users_module, is_registered, look_in, make_with
 from warpzone.envs.registry import FAMILIES, built_in_games, game_of, register_game
 from warpzone.envs.user_code import Encoder, Env, Reward, UserCode, Wrapper, name_of
 from warpzone.errors import InputError
@@ -153,17 +153,8 @@ class _Made(Game):
         self.required = [key for key, one in self._keywords.items() if one.default is one.empty]
 
     def make(self, settings: Values, render: bool = False) -> gym.Env:
-        keywords = dict(settings)
-        limit = (
-            None
-            if "max_episode_steps" in self._keywords
-            else keywords.pop("max_episode_steps", None)
-        )
-        if render and "render_mode" in self._keywords:
-            keywords["render_mode"] = "rgb_array"
-        env = self._maker(**keywords)
-        if not isinstance(env, gym.Env):
-            raise InputError(f"{name_of(self._maker)} made {env!r:.60}, not a gymnasium.Env")
-        if render:
-            env.unwrapped.render_mode = "rgb_array"
+        keywords, limit = dict(settings), None
+        if "max_episode_steps" not in self._keywords:
+            limit = keywords.pop("max_episode_steps", None)
+        env = make_with(self._maker, keywords, render, self._maker)
         return TimeLimit(env, limit) if limit else env

@@ -20,8 +20,8 @@ class _Tap(gym.Wrapper):
         self.actions: list[Any] = []
         self.reward = 0.0
 
-    def reset(self, **keywords: Any) -> Any:
-        obs, self.info = self.env.reset(**keywords)
+    def reset(self, **kwargs: Any) -> Any:
+        obs, self.info = self.env.reset(**kwargs)
         self.obs = copy.deepcopy(obs)
         return obs, dict(self.info)
 

@@ -19,12 +19,13 @@ def unused_of_learner(
     settings: LearnerSettings, distil: DistilSettings | None, only_clones: bool
 ) -> dict[str, str]:
     """By dotted name, the reason."""
-    bc = getattr(settings, "bc", None)
+    bc, gail = getattr(settings, "bc", None), getattr(settings, "gail", None)
     return reasons(
         (only_clones, _OF_PLAY, "with 0 steps nothing is played, and only bc's settings count"),
         (bool(distil), _OF_REWARDS, "with distil, nothing is learned from rewards"),
         (settings.optimiser.kind == "rmsprop", "optimiser.momentum", "RMSprop has none"),
         (not settings.network.codes, "network.code_width", "codes is 0"),
+        (bool(gail and not gail.network.codes), "gail.network.code_width", "codes is 0"),
         (
             bool(bc and not bc.epochs and bc.strength.start == bc.strength.end == 0),
             "bc.rate bc.batch_size bc.held_out",
@@ -47,6 +48,7 @@ def unused_in_spaces(observations: Space, actions: Space, has_encoder: bool) -> 
     return reasons(
         (has_encoder, f"{_OF_PICTURES} network.standardise", "the encoder is your own"),
         (not has_pictures, _OF_PICTURES, "the observations have no picture"),
+        (not has_pictures, _OF_PICTURES.replace("network", "gail.network"), "there is no picture"),
         (not is_continuous, "initial_std entropy_reduction", "no action is continuous"),
         (is_one_choice, "clip_each_branch", "an action has only one branch"),
     )

@@ -29,7 +29,8 @@ def with_changes(values: Mapping[str, Any], *layers: Mapping[str, Any]) -> Confi
     """Each layer over the last. Beneath them go what the game and a starting agent call for."""
     asked = _layered(values, layers)
     brought, source = _brought(asked)
-    base = _layered(values, [_called_for(Config.parse(asked)), brought])
+    base = _layered(values, [_called_for(Config.parse(asked))])
+    base = changed(base, brought, reaches_stages=False)
     config = Config.parse(_layered(base, layers))
     for name, theirs in settings_in(brought):
         if not _equal(ours := value_at(config.as_dict(), name), theirs):
@@ -121,7 +122,8 @@ def _under(section: str, unused: dict[str, str]) -> dict[str, str]:
 
 def _refuse_changes(before: Tree, config: Config, unused: dict[str, str]) -> None:
     after = config.as_dict()
-    bare = {"env_id": config.env_id, "validation": {"every_steps": 1}, **{n: {} for n in LEARNERS}}
+    bare = {"env_id": config.env_id, "validation": {"every_steps": 1}}
+    bare |= {name: {} for name in LEARNERS} | {"ppo": {"bc": {}, "gail": {}}}
     usual = {name: field.default for name, field in Config.model_fields.items()} | completed(bare)
     for dotted, reason in unused.items():
         section = tuple(dotted.split("."))

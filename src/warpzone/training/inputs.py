@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from warpzone.common.paths import digest
+from warpzone.common.trees import value_at
 from warpzone.envs.registry import game_of
 from warpzone.envs.user_code import NO_CODE, UserCode
 from warpzone.errors import InputError
@@ -44,14 +45,15 @@ def _spent(run: Run) -> Collection[str]:
     return spent + (["demos", "own_demos.agent"] if run.demos_folder.exists() else [])
 
 
+def file_settings(env_id: str) -> list[str]:
+    """The dotted names of those that can name files."""
+    in_env = [f"env.{name}" for name in game_of(env_id).file_settings]
+    return [*in_env, "demos", "start_from", "own_demos.agent", "distil.teacher"]
+
+
 def _named(config: Config) -> dict[str, Any]:
-    in_env = game_of(config.env_id).file_settings
-    return {f"env.{name}": config.env.get(name) for name in in_env} | {
-        "demos": config.demos,
-        "start_from": config.start_from,
-        "own_demos.agent": config.own_demos and config.own_demos.agent,
-        "distil.teacher": config.distil and config.distil.teacher,
-    }
+    values = config.as_dict()
+    return {name: value_at(values, tuple(name.split("."))) for name in file_settings(config.env_id)}
 
 
 def _files(names: Any) -> list[Path]:

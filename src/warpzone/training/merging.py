@@ -26,8 +26,10 @@ _LENGTHS = {"steps": {"share": 1.0}, "share": {"steps": None}}
 _OWN_TO_A_STAGE = {"description", "notes", "stages", "start_from", "distil", "steps", "minutes"}
 
 
-def changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
-    """`changes` over `values`, one after another."""
+def changed(
+    values: Mapping[str, Any], changes: Mapping[str, Any], reaches_stages: bool = True
+) -> Tree:
+    """`changes` over `values`, one after another, and over the stages' own values too."""
     values, lengths = completed(values), []
     for key, change in changes.items():
         name = full_name(str(key), values)
@@ -40,7 +42,7 @@ def changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
         for own, value in settings_in(tree):
             if own[0] in _SECTIONS and own[-1] in _LENGTHS and value not in (None, 1):
                 lengths.append(own)
-            if "stages" not in changes and own[0] not in _OWN_TO_A_STAGE:
+            if reaches_stages and "stages" not in changes and own[0] not in _OWN_TO_A_STAGE:
                 _reach_stages(values, own)
     for name in lengths:
         schedule = value_at(values, name[:-1])
@@ -82,7 +84,6 @@ def _schedule_beneath(base: Any, change: Mapping[str, Any], name: Name) -> Any:
 
 
 def _reach_stages(values: Tree, name: Name) -> None:
-    """A change of the run is a change of its stages too, also where they have their own value."""
     stages = values.get("stages")
     for stage in stages if isinstance(stages, list) else ():
         own = stage.get("settings") if isinstance(stage, dict) else None
