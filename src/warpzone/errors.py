@@ -27,17 +27,6 @@ class Stopped(KeyboardInterrupt):
 
 EXPLAINED = (InputError, OSError, ArithmeticError, MemoryError)
 """Those whose message is all that a user needs."""
-UNREADABLE = (
-    ArithmeticError,
-    AssertionError,
-    AttributeError,
-    LookupError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
-"""What libraries raise when a file's contents have the wrong type, shape or size."""
 
 
 def call_parser(parser: Callable[..., _Result], *arguments: Any, **keywords: Any) -> _Result:

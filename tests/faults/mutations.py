@@ -9,6 +9,7 @@ import safetensors.numpy
 import yaml
 
 from warpzone.common.storage import Archive
+from warpzone.runs.checkpoints import CHECKPOINT
 
 ODD_VALUES = [
     *(None, True, False, 0, 1, 2, 3, -1, 10**12, 2**63, -(2**63), 10**400),
@@ -98,6 +99,13 @@ def harm_archive(file, rng):
         header = json.loads(stored.metadata()["warpzone"])
     archive = Archive(header["kind"], header["version"])
     archive.save(file, _harmed(archive.load(file), rng))
+
+
+def harm_ring(file, rng):
+    """What a checkpoint says of the replay that lies beside it."""
+    state = CHECKPOINT.load(file)
+    _harmed(state["learner"]["replay"]["frames"], rng)
+    CHECKPOINT.save(file, state)
 
 
 def _harmed(tree, rng):

@@ -16,6 +16,7 @@ from tests.faults.mutations import (
     harm_bytes,
     harm_json,
     harm_json_lines,
+    harm_ring,
     harm_yaml,
 )
 from tests.kart.test_track_file import as_text
@@ -31,6 +32,8 @@ from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.rom import read_rom
 from warpzone.report.page import lay_out
 from warpzone.report.variants import read_subject
+from warpzone.runs.checkpoints import Checkpoints
+from warpzone.runs.folder import Run
 from warpzone.studies.plan import find_study, plan_jobs, read_study
 from warpzone.training.preset_files import read_preset
 
@@ -167,6 +170,12 @@ def test_checkpoints(preset, changes, fuzz, good):
     warpzone.train(preset, out=good, steps=256, set=changes | SMALL)
     harms = {"checkpoint.*": [harm_bytes, *[harm_archive] * 9]}
     fuzz(harms, lambda run: warpzone.resume(run, steps=264, on_report=after_reports(2, kill)), 10)
+
+
+def test_a_replay_in_parts(fuzz, good):
+    shutil.copytree(SAMPLES / "2/dqn-run", good, dirs_exist_ok=True)
+    harms = {"checkpoint.*": [harm_ring], "replay/*": [harm_bytes, harm_archive]}
+    fuzz(harms, lambda run: Checkpoints(Run(run)).load(), 10)
 
 
 @pytest.mark.needs_rom

@@ -7,14 +7,21 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import warpzone
+from tests.outside import shared_file
 from warpzone.demos.store import load_demonstrations
+from warpzone.envs.user_code import NO_CODE
 from warpzone.errors import InputError
 from warpzone.interop import minari_dataset
+from warpzone.interop.unity.demo_file import read_unity_demo
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.snapshot import Snapshot
+from warpzone.runs.folder import Run
 from warpzone.runs.yaml_files import read_config
+from warpzone.training.config import Config
+from warpzone.training.resume import open_trainer
 
 SAMPLES = Path(__file__).parents[1] / "released"
 PACKAGE = str(Path(warpzone.__file__).parent)
@@ -100,3 +107,21 @@ def test_snapshots():
 
 def test_yaml():
     assert not hidden_bugs(lambda: read_config(SAMPLES / "1/kart-run/config.yaml"))
+
+
+@pytest.mark.parametrize("run", ["kart-run", "dqn-run"])
+def test_agents(run):
+    assert not hidden_bugs(lambda: warpzone.load(SAMPLES / "1" / run))
+
+
+@pytest.mark.parametrize("name", ["1/kart-run", "2/dqn-run"])
+def test_checkpoints(name):
+    run = Run(SAMPLES / name)
+    config = Config.parse(run.config())
+    demos = run.demos_folder if config.imitates else None
+    with open_trainer(run, config, NO_CODE, demos, is_saved=True) as trainer:
+        assert not hidden_bugs(trainer.load_checkpoint)
+
+
+def test_unitys_demonstrations():
+    assert not hidden_bugs(lambda: read_unity_demo(shared_file("mlagents/test4.demo")))

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from warpzone.common import spaces
-from warpzone.errors import InputError
+from warpzone.errors import InputError, call_parser
 from warpzone.learners.state import Stateful, entry, restored
 
 _SAMPLED_ENVS = slice(64)
@@ -129,9 +129,9 @@ class EnvRunner(Stateful):
 
 def _restore_games(games: np.ndarray, stored: Any, layout: Any) -> None:
     """Field by field, because a game's record has grown since some runs were saved."""
-    try:
-        saved = np.asarray(stored).view(np.dtype(ast.literal_eval(layout)))
-        for name in saved.dtype.names:  # type: ignore[union-attr]
-            games[name] = saved[name]
-    except (LookupError, OverflowError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(f"its games cannot be read: {error}") from None
+    record = call_parser(np.dtype, call_parser(ast.literal_eval, layout))
+    saved = call_parser(np.ndarray.view, stored, record)
+    if not saved.dtype.names or not set(saved.dtype.names) <= set(games.dtype.names or ()):
+        raise InputError("its games do not have the fields of this one")
+    for name in saved.dtype.names:
+        call_parser(games.__setitem__, name, saved[name])

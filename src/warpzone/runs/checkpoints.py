@@ -5,12 +5,13 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from pydantic import Field, PositiveInt
 
-from warpzone.common.storage import DRAFT, Archive
-from warpzone.errors import UNREADABLE, Damaged, InputError
+from warpzone.common.storage import DRAFT, Archive, Stored
+from warpzone.errors import Damaged, InputError, call_parser
 from warpzone.runs.folder import Run
 
 CHECKPOINT = Archive("checkpoint", version=3)
@@ -39,6 +40,18 @@ class _Part(NamedTuple):
     def name(self) -> str:
         # A run that goes back to a checkpoint need not meet the same rows again.
         return f"{self.first:012d}-{self.checksum:08x}.safetensors"
+
+
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class _StoredRing(Stored):
+    ring_shape: list[PositiveInt] = Field(min_length=1)
+    parts: list[Annotated[list[_Count], Field(min_length=3, max_length=3)]]
+
+
+class _StoredRows(Stored):
+    rows: np.ndarray
 
 
 class Checkpoints:
@@ -86,12 +99,16 @@ class Checkpoints:
     def _load(self, file: Path) -> dict[str, Any]:
         parts: list[_Part] = []
 
-        def loaded(stored: dict[str, Any]) -> np.ndarray:
-            parts.extend(_Part(*numbers) for numbers in stored["parts"])
-            ring = np.zeros(stored["ring_shape"], np.uint8)
+        def loaded(tree: dict[str, Any]) -> np.ndarray:
+            stored = _StoredRing.parse(tree)
+            parts.extend(_Part(*numbers) for numbers in stored.parts)
+            ring = call_parser(np.zeros, stored.ring_shape, np.uint8)
             for part in parts:
-                rows = PART.load(self._run.replay_folder / part.name)["rows"]
-                ring[part.first % len(ring) :][: part.end - part.first] = rows
+                rows = _StoredRows.parse(PART.load(self._run.replay_folder / part.name)).rows
+                place = ring[part.first % len(ring) :][: part.end - part.first]
+                if rows.shape != place.shape or rows.dtype != place.dtype:
+                    raise InputError(f"{part.name} does not have the rows of its name")
+                place[:] = rows
             return ring
 
         state = CHECKPOINT.load(file)
@@ -99,7 +116,7 @@ class Checkpoints:
             state = _replace(
                 state, lambda one: isinstance(one, dict) and "ring_shape" in one, loaded
             )
-        except (MemoryError, *UNREADABLE) as error:
+        except (MemoryError, InputError) as error:
             raise Damaged(f"the replay of {file} cannot be read: {error!s:.300}") from None
         self._sound, self._parts = file, parts
         return state
