@@ -7,6 +7,7 @@ import h5py
 import minari
 import numpy as np
 import pytest
+from gymnasium.spaces import Discrete, MultiDiscrete
 from minari.data_collector import EpisodeBuffer
 
 from tests.command import needs_rom, warpzone
@@ -100,6 +101,22 @@ def test_each_action_gets_the_mask_that_came_with_its_observation():
     expected = [env.unwrapped.action_mask(state) for state in episode.observations[:-1]]
     assert len(np.unique(expected, axis=0)) > 1
     np.testing.assert_array_equal(episode.action_masks, expected)
+
+
+def test_a_mask_for_each_branch_is_joined_in_order(tmp_path):
+    masks = np.random.default_rng(0).integers(2, size=(2, 24), dtype=np.int8)
+    steps = EpisodeBuffer(
+        observations=[0, 0],
+        actions=np.zeros((1, 12), int),
+        rewards=[0.0],
+        terminations=[True],
+        truncations=[False],
+        infos={"action_mask": tuple(np.split(masks, 12, axis=1))},
+    )
+    spaces = {"observation_space": Discrete(1), "action_space": MultiDiscrete([2] * 12)}
+    minari.create_dataset_from_buffers("branches-v0", [steps], **spaces)
+    succeed("demos", "import", "branches-v0", "--out", "demos")
+    np.testing.assert_array_equal(load_demonstrations("demos").episodes[0].action_masks, masks[:1])
 
 
 def test_we_read_nested_spaces_that_minari_collected():

@@ -25,6 +25,8 @@ from warpzone.training.resume import open_trainer
 
 SAMPLES = Path(__file__).parents[1] / "released"
 PACKAGE = str(Path(warpzone.__file__).parent)
+ENVIRONMENTS = str(Path(PACKAGE, "envs"))
+"""Resuming resets an environment, whose checks are of what it gives and not of a file."""
 
 
 class Bug(TypeError, AttributeError):
@@ -38,7 +40,12 @@ class FailedAssertion(Bug, AssertionError):
 def called_with(on_call, read):
     def trace(frame, *_):
         code = frame.f_code
-        if code.co_filename.startswith(PACKAGE) and not code.co_flags & inspect.CO_GENERATOR:
+        file = code.co_filename
+        if (
+            file.startswith(PACKAGE)
+            and not file.startswith(ENVIRONMENTS)
+            and not code.co_flags & inspect.CO_GENERATOR
+        ):
             on_call(code)
 
     earlier = sys.gettrace()

@@ -249,14 +249,8 @@ def _episode(environment: Environment, steps: _Steps, last_info: dict[str, Any] 
     ends = steps.terminations, steps.truncations
     if any(end.shape != steps.rewards.shape or end.dtype.kind not in "biuf" for end in ends):
         raise InputError("an episode does not say how each step ended")
-    infos, choices = steps.infos or {}, sum(choice_sizes(environment.action_space))
-    masks = infos.get(_MASK)
-    has_masks = (
-        isinstance(masks, np.ndarray)
-        and masks.dtype.kind in "biuf"
-        and masks.shape[:1] == (steps.rewards.size + 1,)
-        and masks[0].size == choices
-    )
+    infos = steps.infos or {}
+    masks = _masks(infos.get(_MASK), environment.action_space, steps.rewards.size)
     return imported_episode(
         environment,
         steps.observations,
@@ -265,8 +259,30 @@ def _episode(environment: Environment, steps: _Steps, last_info: dict[str, Any] 
         bool(steps.terminations.flat[-1]),
         bool(steps.truncations.flat[-1]),
         _last_info(infos) if last_info is None else last_info,
-        infos[_MASK][:-1] if has_masks else None,
+        masks,
     )
+
+
+def _masks(stored: object, space: gym.Space, steps: int) -> np.ndarray | None:
+    """One for each action, if there is one of `space` for each observation."""
+    parts = _mask_parts(stored, space)
+    for part in parts:
+        is_numbers = isinstance(part, np.ndarray) and part.dtype.kind in "biuf"
+        if not (is_numbers and part.shape[:1] == (steps + 1,) and part.size):
+            return None
+    if not parts or sum(part[0].size for part in parts) != sum(choice_sizes(space)):
+        return None
+    return np.hstack([part[:-1].reshape(steps, -1) for part in parts])
+
+
+def _mask_parts(stored: object, space: gym.Space) -> list[Any]:
+    """Gymnasium's own masks are nested like the space, with an array for each branch."""
+    if not isinstance(stored, dict):
+        return [stored]
+    named = {name.removeprefix("_index_"): part for name, part in stored.items()}
+    inner = space if isinstance(space, Tuple) else [space] * len(named)
+    parts = space.items() if isinstance(space, Dict) else enumerate(inner)
+    return [one for k, part in parts if str(k) in named for one in _mask_parts(named[str(k)], part)]
 
 
 def _plain(value: object) -> object:
