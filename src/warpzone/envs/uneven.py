@@ -1,9 +1,9 @@
 """Vector environments whose agents do not step together.
 
-Such an environment has slots. `info[NEEDS_ACTION]` is true for those whose observation is a new
-decision, and the actions of the others are ignored. Only decisions count as steps. A reward or an
-ending can come in any step, and belongs to the slot's latest decision before that step. A slot may
-stay empty, and `num_envs` grows when there are more agents than slots.
+Such an environment has slots. In every `info`, `NEEDS_ACTION` is true where the observation is
+a new decision, and the actions of the others are ignored. Only decisions count as steps. A reward
+or an ending can come in any step, and belongs to the slot's latest decision before that step. A
+slot may stay empty, and `num_envs` grows when there are more agents than slots.
 """
 
 from typing import Any, Protocol, runtime_checkable

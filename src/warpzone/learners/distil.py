@@ -41,6 +41,7 @@ class Distiller(Learner):
         distil: DistilSettings,
         rng: np.random.Generator,
     ) -> None:
+        runner.require_even("distil")
         if not isinstance(runner.spaces[1], Discrete):
             raise InputError(f"distil needs Discrete actions, not {runner.spaces[1]}")
         check_rollout_memory(runner, network, settings)

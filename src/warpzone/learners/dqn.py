@@ -42,6 +42,7 @@ class DQN(Learner):
         self, runner: EnvRunner, network: QNetwork, settings: DQNSettings, rng: np.random.Generator
     ) -> None:
         self.runner, self.network, self.settings, self.rng = runner, network, settings, rng
+        runner.require_even("DQN")
         network.use_bfloat16(settings.bfloat16)
         self._overlap = Overlap.if_wanted(network, settings.overlap)
         self._waiting: list[Minibatch] = []

@@ -32,5 +32,9 @@ class Learner(Stateful):
     def take_endings(self) -> dict[str, np.ndarray]:
         return self.runner.take_endings()
 
+    def take_statistics(self) -> dict[str, float]:
+        """The environment's own."""
+        return self.runner.take_statistics()
+
     def close(self) -> None:
         self.runner.env.close()

@@ -25,6 +25,7 @@ from warpzone.learners.rollout import Rollout, check_rollout_memory, collect
 from warpzone.learners.runner import EnvRunner
 from warpzone.learners.settings import PPOSettings, Progress
 from warpzone.learners.state import restored, state_of
+from warpzone.learners.uneven_rollout import UnevenCollector
 
 
 class Samples(NamedTuple):
@@ -70,6 +71,7 @@ class PPO(Learner):
         check_rollout_memory(runner, network, settings)
         self._overlap = Overlap.if_wanted(network, settings.overlap)
         self._waiting: Rollout | None = None
+        self._uneven = UnevenCollector(runner, settings)
         self.optimiser = Optimiser(network, settings.optimiser, settings.bfloat16)
         self.cloner = self.gail = None
         if settings.bc and examples:
@@ -85,6 +87,8 @@ class PPO(Learner):
         """One epoch of cloning while any is left, and after that one rollout and its updates."""
         if self.cloner and self.is_pretraining:
             return self.cloner.pretrain_epoch(progress)
+        if self.runner.review(progress.share):
+            self._uneven.forget()
         if not self._overlap:
             return self._learn(self._collect(self.network, self.rng), progress)
         player, waiting = self._overlap.player(), self._waiting
@@ -100,6 +104,8 @@ class PPO(Learner):
         return self._learn(waiting, progress) if waiting else {}
 
     def _collect(self, network: ActorCritic, rng: np.random.Generator) -> Rollout:
+        if self.runner.is_uneven:
+            return self._uneven.collect(network, rng)
         return collect(self.runner, network, self.settings, rng)
 
     def _learn(self, rollout: Rollout, progress: Progress) -> dict[str, float]:
@@ -182,3 +188,4 @@ class PPO(Learner):
             self._waiting = restored(like, waiting)
             self.network.actions.check(self._waiting.actions)
         super().restore(state)
+        self._uneven.forget()

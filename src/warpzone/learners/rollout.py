@@ -10,7 +10,7 @@ from torch import Tensor
 from warpzone.common.memory import check_memory
 from warpzone.common.spaces import stack
 from warpzone.learners.actions import masked
-from warpzone.learners.encoders import Obs
+from warpzone.learners.encoders import Obs, leaves_of
 from warpzone.learners.machine import joined, take_rows
 from warpzone.learners.networks import ActorCritic
 from warpzone.learners.runner import EnvRunner
@@ -34,16 +34,14 @@ class Rollout(NamedTuple):
     rewards: Tensor
     terminated: Tensor
     ended: Tensor
+    """Whether the column goes on with another episode."""
 
 
 @torch.no_grad()
 def collect(
     runner: EnvRunner, network: ActorCritic, settings: PPOSettings, rng: np.random.Generator
 ) -> Rollout:
-    def observe(raw: object) -> Obs:
-        obs = network.tensors(raw)
-        return network.encode(obs) if settings.hold_eyes else obs
-
+    observe = functools.partial(observed, network, encode=settings.hold_eyes)
     forward = functools.partial(network, is_encoded=settings.hold_eyes)
     seen, masks, steps = [], [], []
     for _ in range(settings.rollout_steps):
@@ -57,8 +55,7 @@ def collect(
 
     obs, actions, outputs, *parts = joined(seen)
     if not settings.shared_critic:  # it is quicker on a few large batches than on each step
-        batches = (slice(at, at + _CRITIC_ROWS) for at in range(0, len(actions), _CRITIC_ROWS))
-        parts = [network.values(take_rows(obs, rows)) for rows in batches]
+        parts = [values_of(network, obs)]
     rewards, terminated, ended = (
         torch.as_tensor(np.stack([getattr(step, name) for step in steps]), device=network.device)
         for name in ("rewards", "terminated", "ended")
@@ -73,6 +70,19 @@ def collect(
     forbidden = _joined_masks(masks)
     return Rollout(
         obs, actions, outputs, forbidden, values, next_values, rewards.float(), terminated, ended
+    )
+
+
+def observed(network: ActorCritic, raw: object, encode: bool) -> Obs:
+    obs = network.tensors(raw)
+    return network.encode(obs) if encode else obs
+
+
+def values_of(network: ActorCritic, obs: Obs, is_encoded: bool = False) -> Tensor:
+    starts = range(0, len(leaves_of(obs)[0]), _CRITIC_ROWS)
+    batches = (take_rows(obs, slice(at, at + _CRITIC_ROWS)) for at in starts)
+    return torch.cat(
+        [network(one, True)[1] if is_encoded else network.values(one) for one in batches]
     )
 
 

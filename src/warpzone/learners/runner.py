@@ -9,10 +9,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from warpzone.common import spaces
+from warpzone.envs.uneven import NEEDS_ACTION, Adaptive
 from warpzone.errors import InputError, call_parser
 from warpzone.learners.state import Stateful, entry, restored
 
-_SAMPLED_ENVS = slice(64)
+_SAMPLED_ENVS = 64
 
 
 class Step(NamedTuple):
@@ -29,11 +30,12 @@ class Step(NamedTuple):
 class EnvRunner(Stateful):
     saved = ("steps", "returns", "lengths", "endings")
 
-    def __init__(self, env: VectorEnv[Any, Any, Any], seed: int) -> None:
+    def __init__(self, env: VectorEnv[Any, Any, Any], seed: int, size: int | None = None) -> None:
+        """`size` is how wide a rollout is where agents do not step together."""
         if env.metadata.get("autoreset_mode") != AutoresetMode.SAME_STEP:
             raise InputError("the learners need a vector environment that resets in the same step")
         self.env = env
-        self.size = env.num_envs
+        self._adaptive = env.unwrapped if isinstance(env.unwrapped, Adaptive) else None
         self.spaces = spaces.checked_spaces(env.single_observation_space, env.single_action_space)
         self.obs_bytes = sum(
             math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in spaces.leaves(self.spaces[0])
@@ -41,19 +43,23 @@ class EnvRunner(Stateful):
         self.obs: Any
         self.masks: np.ndarray | None
         """Which choices `obs` allows, if the environment says."""
+        self.needs_action: np.ndarray
         self._reset(seed)
+        self.size = size if size and self.is_uneven else env.num_envs
         self.steps = 0
-        self.returns = np.zeros(self.size)
-        self.lengths = np.zeros(self.size, np.int64)
         self.endings: dict[str, list[float]] = {}
         """The reward, length and last numeric `info` of each episode since `take_endings`."""
 
     def step(self, actions: Any) -> Step:
+        self.steps += int(np.count_nonzero(self.needs_action))
+        self.lengths += self.needs_action
         self.obs, rewards, terminated, truncated, info = self.env.step(actions)
-        self.masks = next_masks = info.get("action_mask")
-        self.steps += self.size
+        self._heed(info)
+        next_masks = self.masks
+        if new_slots := len(rewards) - len(self.returns):
+            self.returns = np.pad(self.returns, (0, new_slots))
+            self.lengths = np.pad(self.lengths, (0, new_slots))
         self.returns += rewards
-        self.lengths += 1
         ended = terminated | truncated
         which = np.flatnonzero(ended)
         if len(which):
@@ -72,19 +78,49 @@ class EnvRunner(Stateful):
         endings, self.endings = self.endings, {}
         return {name: np.array(values) for name, values in endings.items()}
 
+    def review(self, progress: float) -> bool:
+        """Tell an `Adaptive` environment how far training is. Whether it had to be reset."""
+        if must_reset := bool(self._adaptive and self._adaptive.review(progress)):
+            self._reset(None)
+        return must_reset
+
+    def take_statistics(self) -> dict[str, float]:
+        return self._adaptive.take_statistics() if self._adaptive else {}
+
+    def require_even(self, learner: str) -> None:
+        if self.is_uneven:
+            raise InputError(
+                f"{learner} needs agents that step together, and these do not; use PPO"
+            )
+
     def sample_observations(self, choose: Callable[[], Any], rng: np.random.Generator) -> Any:
         """Play what `choose` gives for a moment, to see some observations. Then start afresh."""
-        seen = [spaces.take(self.obs, _SAMPLED_ENVS)]
-        for _ in range(max(32, 1024 // self.size)):
+        before = self._adaptive and self._adaptive.state()
+        seen = [self._some_obs()]
+        for _ in range(max(32, 1024 // self.env.num_envs)):
             self.obs, *_, info = self.env.step(choose())
-            self.masks = info.get("action_mask")
-            seen.append(spaces.take(self.obs, _SAMPLED_ENVS))
-        self._reset(int(rng.integers(2**62)))
+            self._heed(info)
+            seen.append(self._some_obs())
+        if self._adaptive and before:
+            self._adaptive.restore(before)
+            self._adaptive.take_statistics()
+        self._reset(None if self.is_uneven else int(rng.integers(2**62)))
         return spaces.mapped(lambda *parts: np.concatenate(parts), *seen)
 
-    def _reset(self, seed: int) -> None:
+    def _some_obs(self) -> Any:
+        return spaces.take(self.obs, np.flatnonzero(self.needs_action)[:_SAMPLED_ENVS])
+
+    def _reset(self, seed: int | None) -> None:
         self.obs, info = self.env.reset(seed=seed)
+        size, self.is_uneven = self.env.num_envs, NEEDS_ACTION in info
+        self.needs_action = np.ones(size, bool)
+        self.returns, self.lengths = np.zeros(size), np.zeros(size, np.int64)
+        self._heed(info)
+
+    def _heed(self, info: dict[str, Any]) -> None:
         self.masks = info.get("action_mask")
+        if self.is_uneven:
+            self.needs_action = info[NEEDS_ACTION]
 
     def _note_endings(self, which: np.ndarray, final_info: dict[str, Any]) -> None:
         before = len(self.endings.get("reward", ()))
@@ -105,7 +141,7 @@ class EnvRunner(Stateful):
     def state(self) -> dict[str, Any]:
         games = getattr(self.env, "states", None)
         if games is None:
-            return super().state()
+            return super().state() | ({"env": self._adaptive.state()} if self._adaptive else {})
         obs = {str(n): leaf for n, leaf in enumerate(spaces.leaf_values(self.spaces[0], self.obs))}
         layout, games = str(games.dtype), games.view(np.uint8)
         return super().state() | {"obs": obs, "masks": self.masks, "layout": layout, "games": games}
@@ -121,6 +157,8 @@ class EnvRunner(Stateful):
         else:  # these episodes cannot be brought back, so new ones begin
             self.steps = restored(0, entry(state, "steps"))
             self.endings = restored({}, entry(state, "endings"))
+            if self._adaptive:
+                restored(self._adaptive, entry(state, "env"))
             self._reset(self.steps)
         for name, values in self.endings.items():
             if not all(isinstance(one, int | float) for one in restored([], values)):

@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import create_empty_array
 
 from warpzone.demos.environment import Environment, setting_differences
-from warpzone.demos.store import load_demonstrations
+from warpzone.demos.store import Demonstrations, load_demonstrations
 from warpzone.envs.making import make_vector_env
 from warpzone.envs.registry import game_of
 from warpzone.envs.user_code import NO_CODE, UserCode
@@ -53,13 +53,27 @@ def assemble(
     config: Config, demos: Path | None, resuming: bool, code: UserCode = NO_CODE
 ) -> tuple[Learner, Agent]:
     """The learner, and the agent that its weights are handed to."""
-    seed, device = stream_seed(TRAINING, config.seed), chosen_device(config.device)
-    rng = np.random.default_rng(seed)
     demonstrations = load_demonstrations(demos) if demos else None
     if demonstrations and config.needs_no_env:
-        runner = EnvRunner(_Unplayed(demonstrations.episodes[0].environment), seed)
+        env: VectorEnv[Any, Any, Any] = _Unplayed(demonstrations.episodes[0].environment)
     else:
-        runner = EnvRunner(make_vector_env(config.env_id, config.num_envs, config.env, code), seed)
+        env = make_vector_env(config.env_id, config.num_envs, config.env, code)
+    try:
+        return _assemble_in(env, config, demonstrations, resuming, code)
+    except BaseException:
+        env.close()  # it may be a program that is running
+        raise
+
+
+def _assemble_in(
+    env: VectorEnv[Any, Any, Any],
+    config: Config,
+    demonstrations: Demonstrations | None,
+    resuming: bool,
+    code: UserCode,
+) -> tuple[Learner, Agent]:
+    seed, device = stream_seed(TRAINING, config.seed), chosen_device(config.device)
+    rng, runner = np.random.default_rng(seed), EnvRunner(env, seed, config.num_envs)
     settings = (code.game or game_of(config.env_id)).for_playing(config.env)
     agent = Agent(config.env_id, settings, runner.spaces, config.learner, rng, code=code)
     agent.network.move_to(device)
@@ -95,9 +109,9 @@ def assemble(
 def _random_play(runner: EnvRunner, network: Network, rng: np.random.Generator) -> Any:
     """The observations of a moment's play that heeds nothing but the action masks."""
     actions = network.actions
-    untrained = torch.zeros(runner.size, actions.outputs, device=network.device)
 
     def choose() -> Any:
+        untrained = torch.zeros(runner.env.num_envs, actions.outputs, device=network.device)
         outputs = masked(untrained, actions.forbidden(runner.masks))
         return actions.to_env(actions.sample(outputs, rng))
 

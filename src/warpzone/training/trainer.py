@@ -148,6 +148,7 @@ class Trainer(Stateful):
             return None
         means = {name: total / self.counts[name] for name, total in self.sums.items()}
         self.sums, self.counts = {}, {}
+        means |= learner.take_statistics()
         return "training", summarise(learner.take_endings(), self._agent.game) | means
 
     def _validate(self, origin: float, stop: threading.Event) -> Event | None:
