@@ -8,6 +8,7 @@ import warpzone as package
 from tests.command import warpzone
 from tests.interop.record_mlagents_readings import CASES, READINGS, SECTIONS, digest
 from tests.outside import shared_file
+from tests.toys import CUES, Echo
 from warpzone.errors import InputError
 from warpzone.interop.unity.config import translate
 from warpzone.interop.unity.schema import Configuration
@@ -133,7 +134,7 @@ def test_behaviours_are_chosen_by_name_and_merged_over_the_default_settings(writ
     assert (config.ppo.entropy.start, config.ppo.gae_lambda, config.seed) == (0.5, 0.7, 7)
     assert config.notes == ["Not used here: env_settings.base_port."]
     assert "--behavior; it lists A, B" in warpzone("train", file).err
-    assert "which kart is not" in warpzone("train", "kart", "--behavior", "A").err
+    assert "is for a Unity game" in warpzone("train", "kart", "--behavior", "A").err
 
 
 @pytest.mark.parametrize(
@@ -280,9 +281,6 @@ def test_missing_demonstrations_are_named_with_the_way_out():
 
 
 def test_unitys_basic_configuration_learns(tmp_path):
-    changes = {"log_steps": 1000}
-    run = package.train(
-        example("ppo/Basic.yaml"), env="CartPole-v1", steps=15_000, out=tmp_path, set=changes
-    )
-    rewards = [line["reward"] for line in run.metrics() if "reward" in line]
-    assert rewards[-2] > 1.5 * rewards[0]
+    run = package.train(example("ppo/Basic.yaml"), env=Echo, steps=3000, out=tmp_path)
+    actions, _ = package.load(run).predict(CUES, deterministic=True)
+    assert actions.tolist() == Echo().answers.tolist()

@@ -3,11 +3,16 @@
 import numpy as np
 import onnx
 import pytest
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 
 from tests.interop.test_export import STEERING, VECTOR, run, samples, some_agent
+from tests.interop.unity_records import uncompressed
 from tests.outside import shared_file
+from warpzone.envs.user_code import CodeNames
+from warpzone.errors import InputError
 from warpzone.interop.export import export
+from warpzone.interop.unity.messages import AgentInfo
+from warpzone.interop.unity.sensors import Actuators, Sensors
 
 
 def signature(model):
@@ -42,19 +47,71 @@ def test_a_discrete_export_looks_like_unitys_own(name, tmp_path):
         assert run(mine, **zeros)[constant] == expected[constant]
 
 
-def test_each_kind_of_action_looks_like_its_half_of_unitys_hybrid_model(tmp_path):
+def test_both_kinds_of_action_look_like_unitys_hybrid_model(tmp_path):
     theirs = signature(onnx.load(shared_file("mlagents/hybrid0vis8vec_2c_2_3d_v2_0.onnx")))
-    ours = {}
-    for number, space in enumerate([STEERING, MultiDiscrete([2, 3])]):
-        ours |= signature(
-            onnx.load(unity_export(some_agent(VECTOR, space), tmp_path / str(number)))
-        )
+    agent = some_agent(VECTOR, Actuators(2, (2, 3)).space)
+    ours = signature(onnx.load(unity_export(agent, tmp_path)))
     for kind in ("continuous", "discrete"):  # that model is older than these outputs
-        assert (
-            ours.pop(("output", f"deterministic_{kind}_actions"))
-            == ours["output", f"{kind}_actions"]
-        )
-    assert ours == {key: value for key, value in theirs.items() if "recurrent" not in key[1]}
+        deterministic = ours.pop(("output", f"deterministic_{kind}_actions"))
+        assert deterministic == ours["output", f"{kind}_actions"]
+    assert list(ours.items()) == [one for one in theirs.items() if "recurrent" not in one[0][1]]
+
+
+def unitys_agent(space, shapes):
+    agent = some_agent(space, Actuators(2, (2, 3)).space)
+    agent.env_id, agent.env_settings = "unity/Some", {"observation_shapes": shapes}
+    return agent
+
+
+def test_the_model_acts_on_unitys_sensors_as_the_agent_does_on_its_records(tmp_path):
+    rng = np.random.default_rng(0)
+    shapes = [[3], [1, 16, 20], [2, 2], [3, 16, 20], [2, 4, 4]]
+    sensed = [np.float32(rng.integers(0, 256, (30, *shape)) / 255) for shape in shapes]
+    forbidden = [[n % 2 == 0, False, False, n % 3 == 0, False] for n in range(30)]
+    infos = [
+        AgentInfo(observations=map(uncompressed, arrays), forbidden_actions=mask)
+        for *arrays, mask in zip(*sensed, forbidden, strict=True)
+    ]
+    sensors, masks = Sensors.of(infos), Actuators(2, (2, 3)).masks(infos)
+    agent = unitys_agent(sensors.space, sensors.shapes)
+    expected, _ = agent.predict(sensors.observations(infos), deterministic=True, action_masks=masks)
+
+    inputs = {f"obs_{n}": array for n, array in enumerate(sensed)}
+    outputs = run(unity_export(agent, tmp_path), **inputs, action_masks=np.float32(masks))
+    for kind, actions in expected.items():
+        assert len(np.unique(actions, axis=0)) > 1
+        assert outputs[f"deterministic_{kind}_actions"] == pytest.approx(actions, abs=1e-4)
+
+
+@pytest.mark.parametrize("shapes", [None, [[7]], [[-8, -1]], [[2**40]]])
+def test_sensors_that_do_not_make_the_observation_are_refused(shapes, tmp_path):
+    with pytest.raises(InputError, match="does not use Unity's sensors"):
+        unity_export(unitys_agent(VECTOR, shapes), tmp_path)
+
+
+def test_an_agent_that_plays_through_wrappers_is_refused(tmp_path):
+    agent = unitys_agent(VECTOR, [[8]])
+    agent.needs = CodeNames(wrappers=["NormalizeObservation"])
+    with pytest.raises(InputError, match="does not use Unity's sensors"):
+        unity_export(agent, tmp_path)
+
+
+def test_another_environments_agent_gets_a_sensor_for_each_array(tmp_path):
+    seen = Dict(picture=Box(0, 255, (16, 20, 3), np.uint8), room=Discrete(4, start=1), x=VECTOR)
+    agent = some_agent(seen, Tuple([MultiBinary(2), STEERING, Discrete(3, start=5)]))
+    obs = samples(seen)
+    buttons, steering, gear = agent.predict(obs, deterministic=True)[0]
+    outputs = run(
+        unity_export(agent, tmp_path),
+        obs_0=obs["picture"].transpose(0, 3, 1, 2) / np.float32(255),
+        obs_1=np.float32(obs["room"][:, None]),
+        obs_2=obs["x"],
+        action_masks=np.ones((len(gear), 7), "f"),
+    )
+    assert outputs["discrete_action_output_shape"].tolist() == [[2, 2, 3]]
+    assert (outputs["deterministic_discrete_actions"] == np.c_[buttons, gear - 5]).all()
+    scaled = (steering - [0, 0.5]) / [2, 0.5]
+    assert outputs["deterministic_continuous_actions"] == pytest.approx(scaled, abs=1e-4)
 
 
 def test_unity_samples_as_the_agent_does_and_obeys_masks(tmp_path):

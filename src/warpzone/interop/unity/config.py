@@ -260,7 +260,7 @@ def _cloning_alone(behaviour: Behaviour) -> dict[str, Any]:
 def _departures(behaviour: Behaviour) -> Iterator[str]:
     gail = behaviour.reward_signals.gail
     if behaviour.network_settings.normalize:
-        yield "normalize: the mean and variance are measured once, at the start, with no clamp."
+        yield "normalize: it is measured once, at the start, has no clamp, and covers pictures."
     if behaviour.network_settings.deterministic:
         yield "deterministic: it applies to the trained agent, and training still samples."
     if behaviour.behavioral_cloning:

@@ -57,9 +57,9 @@ def _own_sensors(agent: Agent) -> _Inputs:
     stored = {"observation_shapes": agent.env_settings.get("observation_shapes")}
     shapes = UnitySettings.parse(stored).observation_shapes or []
     sensors = Sensors.behind(agent.observation_space, shapes)
-    if sensors is None:
+    if sensors is None or agent.needs.wrappers:
         raise InputError(
-            f"{agent.source or 'the agent'} does not observe Unity's sensors as they are, "
+            f"{agent.source or 'the agent'} does not use Unity's sensors and actions as they are, "
             "so Unity could not run it"
         )
 
