@@ -1,4 +1,4 @@
-"""Recipes in stages, and a pupil that learns from a teacher."""
+"""Runs in stages, and a student that learns from a teacher."""
 
 import shutil
 import signal
@@ -12,7 +12,6 @@ from tests.command import needs_rom
 from tests.training.test_resume import after_reports, outcome
 from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
-from warpzone.training.preset_files import read_preset
 
 SCHOOL = {
     "extends": "vector-ppo",
@@ -30,7 +29,7 @@ def recipe(folder, **changes):
     return folder / "school.yaml"
 
 
-def test_a_pupil_that_sees_no_reward_comes_to_play_like_its_teacher(tmp_path):
+def test_a_student_that_sees_no_reward_comes_to_play_like_its_teacher(tmp_path):
     run = warpzone.train(recipe(tmp_path), steps=30_000, out=tmp_path / "run")
     teacher = Run(run.path / "stages" / "teacher")
     assert (teacher.config()["steps"], teacher.config()["ppo"]["gamma"]) == (18_000, 0.9)
@@ -73,7 +72,7 @@ def test_bad_stages_are_refused_before_a_folder_is_made(stages, cause, tmp_path)
 
 @needs_rom
 def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
-    changes = {"num_envs": 4, "stages": with_few_games(read_preset("mario-all").values["stages"])}
+    changes = {"num_envs": 4, "validation": None}
     run = warpzone.train("mario-all", levels="4-4", steps=2000, out=tmp_path, set=changes)
     stages = tmp_path / "stages"
     teacher, joined, agent = map(
@@ -88,11 +87,6 @@ def test_mario_all_goes_from_ram_to_an_agent_of_pixels(tmp_path):
         agent.network.net.mlp.heads.action.weight, teacher.network.net.mlp.heads.action.weight
     )
     assert torch.equal(*(one.network.custom_encoder.readout.maps.weight for one in (joined, agent)))
-
-
-def with_few_games(stages):
-    few = {"num_envs": 4, "validation": None}
-    return [stage | {"settings": stage["settings"] | few} for stage in stages]
 
 
 @needs_rom

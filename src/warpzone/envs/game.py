@@ -56,6 +56,8 @@ class Game:
     """Declares its keywords. Without it they are passed on unchecked."""
     meaningful: tuple[str, ...] = ()
     """The settings that change what observations or actions mean, which equal spaces can hide."""
+    observation_settings: tuple[str, ...] = ()
+    """Those of them in which a teacher with its own `teachers_view` may differ."""
     training_only: tuple[str, ...] = ()
     """Settings that an agent leaves behind when it plays."""
     kept_in_validation: tuple[str, ...] = ()

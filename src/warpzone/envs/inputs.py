@@ -48,7 +48,7 @@ class Inputs:
 
     def take(self) -> set[Input]:
         """What counts as down for this decision: all that is held, or was tapped since the last."""
-        # A second press must be seen to be let go first, or Mario would not jump again.
+        # A second press must be seen to be let go first, or a game would not see it as new.
         pressed_again = self._pressed & self._taken
         self._taken = (self._held | self._pressed) - pressed_again
         self._pressed = pressed_again

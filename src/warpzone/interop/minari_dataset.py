@@ -46,7 +46,7 @@ _log = logging.getLogger(__name__)
 def local_folder(dataset_id: str) -> Path:
     """Where `minari.load_dataset` looks for a dataset."""
     if not _DATASET_ID.fullmatch(dataset_id):
-        raise InputError(f"{dataset_id!r} is not a Minari id, such as mario/my-games-v0")
+        raise InputError(f"{dataset_id!r} is not a Minari id, such as cartpole/expert-v0")
     return Path(get_dataset_path(dataset_id))
 
 

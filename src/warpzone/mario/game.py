@@ -31,7 +31,8 @@ _IN_A_MAZE = {"route_starts": 0.3, "footholds": 0.4}
 class Mario(Game):
     id, title = MARIO, "Mario"
     settings = MarioSettings
-    meaningful = ("actions", "observation", "size", "frame_stack", "show_actions", "frame_skip")
+    observation_settings = ("observation", "size", "frame_stack", "show_actions")
+    meaningful = ("actions", *observation_settings, "frame_skip")
     training_only = (
         *("practice", "drills", "focus", "route_starts", "footholds", "variety"),
         *("snapshots", "rough", "patience", "guided", "rom"),

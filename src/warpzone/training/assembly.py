@@ -30,8 +30,6 @@ from warpzone.learners.registry import kind_of
 from warpzone.learners.runner import EnvRunner
 from warpzone.training.config import Config
 
-_OF_OBSERVATIONS = ("observation", "size", "frame_stack", "show_actions")
-"""The settings in which a teacher that sees privileged state may differ from its student."""
 _log = logging.getLogger(__name__)
 
 
@@ -139,8 +137,8 @@ def _check_alike(other: Agent, agent: Agent, sees_otherwise: bool = False) -> No
             raise InputError(
                 f"{other.source} has the {what.replace('_', ' ')} {theirs}, but this run has {ours}"
             )
-    free = {k: v for k, v in agent.env_settings.items() if sees_otherwise and k in _OF_OBSERVATIONS}
-    settings = other.env_settings | free
+    free = agent.game.observation_settings if sees_otherwise else ()
+    settings = other.env_settings | {name: agent.env_settings[name] for name in free}
     if differences := setting_differences(agent.env_id, settings, agent.env_settings):
         raise InputError(f"{other.source} was trained with {'; '.join(differences)}")
 

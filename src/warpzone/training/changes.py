@@ -122,8 +122,9 @@ def _under(section: str, unused: dict[str, str]) -> dict[str, str]:
 
 def _refuse_changes(before: Tree, config: Config, unused: dict[str, str]) -> None:
     after = config.as_dict()
-    bare = {"env_id": config.env_id, "validation": {"every_steps": 1}}
+    bare: Tree = {"env_id": config.env_id, "validation": {"every_steps": 1}}
     bare |= {name: {} for name in LEARNERS} | {"ppo": {"bc": {}, "gail": {}}}
+    bare["distil"] = {"teacher": ""}
     usual = {name: field.default for name, field in Config.model_fields.items()} | completed(bare)
     for dotted, reason in unused.items():
         section = tuple(dotted.split("."))

@@ -42,7 +42,8 @@ def changed(
         for own, value in settings_in(tree):
             if own[0] in _SECTIONS and own[-1] in _LENGTHS and value not in (None, 1):
                 lengths.append(own)
-            if reaches_stages and "stages" not in changes and own[0] not in _OWN_TO_A_STAGE:
+            is_shared = own[0] not in _OWN_TO_A_STAGE and value != {}
+            if is_shared and reaches_stages and "stages" not in changes:
                 _reach_stages(values, own)
     for name in lengths:
         schedule = value_at(values, name[:-1])
@@ -91,7 +92,8 @@ def _reach_stages(values: Tree, name: Name) -> None:
             continue
         tree: Tree = {}
         for key, change in own.items():
-            tree = merged(tree, nested(full_name(str(key), values), change), _schedule_beneath)
+            with suppress(InputError):  # which making the stage will report
+                tree = merged(tree, nested(full_name(str(key), values), change), _schedule_beneath)
         if _overlaps(tree, name):
             if _says_what_a_stage_is(name, values):
                 raise InputError(

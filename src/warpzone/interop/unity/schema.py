@@ -27,7 +27,7 @@ NO_SEED = -1
 
 
 def without_team(behaviour: str) -> str:
-    """A game names one like "Kart?team=0", and a configuration like "Kart"."""
+    """A game names one like "Walker?team=0", and a configuration like "Walker"."""
     return behaviour.partition("?")[0]
 
 

@@ -31,7 +31,7 @@ _ROUNDING = 0.5 / 255
 
 
 def behaviour_id(name: str) -> str:
-    """Of a behaviour as Unity names it, such as "Kart?team=0"."""
+    """Of a behaviour as Unity names it, such as "Walker?team=0"."""
     return UNITY + without_team(name)
 
 
