@@ -9,7 +9,7 @@ from warpzone.errors import InputError
 EXTRAS = {
     "atari": ["ale-py>=0.11"],
     "minari": ["minari[hdf5]>=0.6"],
-    "mlagents": ["grpcio>=1.75", "onnx>=1.17", "protobuf>=6"],
+    "mlagents": ["grpcio>=1.75", "onnx>=1.17", "protobuf>=6.30"],
     "onnx": ["onnx>=1.17"],
     "ray": ["ray>=2.50"],
     "sb3": ["stable-baselines3>=2.9"],
