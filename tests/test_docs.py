@@ -13,15 +13,16 @@ import typer
 from stable_baselines3 import PPO
 
 from tests.command import warpzone
-from tests.outside import rom_path, shared_file
+from tests.interop.unity_records import demo_bytes, record, vector
+from tests.outside import rom_path
 from warpzone.cli.main import app
 from warpzone.common.trees import merged
 from warpzone.demos.store import load_demonstrations
 from warpzone.interop.minari_dataset import write_local_dataset
 from warpzone.mario.movies.exporting import play_into_movie
 from warpzone.mario.movies.fm2 import write_movie
-from warpzone.training import train
 from warpzone.training.config import Config
+from warpzone.training.preset_files import Preset
 from warpzone.viewer.pacer import Pacer
 
 ROOT = Path(__file__).parents[1]
@@ -75,8 +76,8 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
-    configured, learn, frames = train.configured, PPO.learn, itertools.count(1)
-    monkeypatch.setattr(train, "configured", lambda *given: briefly(configured(*given)))
+    configured, learn, frames = Preset.configured, PPO.learn, itertools.count(1)
+    monkeypatch.setattr(Preset, "configured", lambda *given: briefly(configured(*given)))
     monkeypatch.setattr(PPO, "learn", lambda model, _: learn(model, 0))
 
     def wait_for_frame(_):
@@ -89,7 +90,8 @@ def reader(tmp_path, monkeypatch):
     for name in ("run.fm2", "MOVIE.fm2"):
         write_movie(Path(name), play_into_movie({"full_game": True}, 0, [1] * 10)[0])
     Path("Assets/Demonstrations").mkdir(parents=True)
-    shutil.copy(shared_file("mlagents/test4.demo"), "Assets/Demonstrations/Kart.demo")
+    records = [record(vector(step, 1), action={"discrete": [step % 4]}) for step in range(9)]
+    Path("Assets/Demonstrations/Kart.demo").write_bytes(demo_bytes(records))
     demos = load_demonstrations(ROOT / "tests/released/1/kart-run/demos")
     write_local_dataset("cartpole/expert-v0", demos.episodes)
 
