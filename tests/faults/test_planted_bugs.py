@@ -38,15 +38,13 @@ class FailedAssertion(Bug, AssertionError):
 
 
 def called_with(on_call, read):
+    """`on_call` gets each of our functions as it begins, with the one that called it."""
+
     def trace(frame, *_):
         code = frame.f_code
-        file = code.co_filename
-        if (
-            file.startswith(PACKAGE)
-            and not file.startswith(ENVIRONMENTS)
-            and not code.co_flags & inspect.CO_GENERATOR
-        ):
-            on_call(code)
+        is_ours = code.co_filename.startswith(PACKAGE) and not code.co_flags & inspect.CO_GENERATOR
+        if is_ours and not is_inside(frame, ENVIRONMENTS):
+            on_call((code, frame.f_back.f_code), frame)
 
     earlier = sys.gettrace()
     sys.settrace(trace)
@@ -56,19 +54,22 @@ def called_with(on_call, read):
         sys.settrace(earlier)
 
 
+def is_inside(frame, path):
+    return any(path in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame))
+
+
 def hidden_bugs(read):
     """The functions in which a bug comes out of `read` as something else, or not at all."""
     read()  # what is done once in a process is not done again
-    functions, hidden = {}, []
-    called_with(functions.setdefault, read)
-    assert functions
-    for function in functions:
+    calls, hidden = {}, []
+    called_with(calls.setdefault, read)
+    assert calls
+    for wanted in calls:
 
-        def plant(code, function=function):
-            if code is function:
+        def plant(call, frame, wanted=wanted):
+            if call == wanted:
                 # To pydantic, an assertion in a validator is a way to refuse.
-                files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
-                raise Bug if any("pydantic" in file for file in files) else FailedAssertion
+                raise Bug if is_inside(frame, "pydantic") else FailedAssertion
 
         try:
             called_with(plant, read)
@@ -76,7 +77,7 @@ def hidden_bugs(read):
             continue
         except InputError:
             pass
-        hidden.append(function.co_qualname)
+        hidden.append(wanted[0].co_qualname)
     return hidden
 
 
@@ -116,7 +117,7 @@ def test_yaml():
     assert not hidden_bugs(lambda: read_config(SAMPLES / "1/kart-run/config.yaml"))
 
 
-@pytest.mark.parametrize("run", ["kart-run", "dqn-run"])
+@pytest.mark.parametrize("run", [pytest.param("kart-run", marks=pytest.mark.endurance), "dqn-run"])
 def test_agents(run):
     assert not hidden_bugs(lambda: warpzone.load(SAMPLES / "1" / run))
 

@@ -178,8 +178,10 @@ class _StoredEpisode(Stored):
             frames.append(Frames.unpacked(packed.frames, packed.frame_indices, leaf, room))
             room -= frames[-1].distinct.nbytes
         actions = from_leaves(spaces[1], [one for _, one in _by_leaf(spaces[1], self.actions)])
-        rest = {name: value for name, value in self if name != "observations"}
-        return Episode(**rest | {"environment": environment, "frames": frames, "actions": actions})
+        ending = self.rewards, self.terminated, self.truncated, self.last_info
+        return Episode(
+            environment, self.source, self.seed, frames, actions, self.action_masks, *ending
+        )
 
 
 def _numbered(values: Sequence[Any]) -> dict[str, Any]:

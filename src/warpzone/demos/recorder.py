@@ -113,7 +113,7 @@ def _checked_arrays(what: str, nested: Any, space: Space, rows: int) -> Any:
     if isinstance(space, Tuple) and isinstance(nested, tuple) and len(nested) == len(space):
         return tuple(_checked_arrays(what, *pair, rows) for pair in zip(nested, space, strict=True))
     is_array = isinstance(nested, np.ndarray) and nested.dtype.kind in "biuf"
-    if not (is_array and isinstance(space, Leaf) and nested.shape == (rows, *space.shape)):
+    if not (is_array and isinstance(space, Leaf) and nested.shape == (rows, *(space.shape or ()))):
         raise InputError(f"it does not have {what} in its space for each step: {space}")
     with np.errstate(all="ignore"):
         converted = nested.astype(space.dtype, copy=False)

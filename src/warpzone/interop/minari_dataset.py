@@ -188,7 +188,9 @@ def read_dataset(data: Path, env_id: str | None, settings: Mapping[str, Any]) ->
 def _episodes(data: Path, env_id: str | None, settings: Mapping[str, Any]) -> Iterator[Episode]:
     dataset = _opened(data)
     stated, notes = _stated_environment(dataset), _losses(dataset)
-    all_details = call_parser(list, dataset.storage.get_episode_metadata(dataset.episode_indices))
+    all_details: list[Any] = call_parser(
+        list, dataset.storage.get_episode_metadata(dataset.episode_indices)
+    )
     all_steps = dataset.iterate_episodes()
     for attributes in all_details:
         details = _Details.parse(mapped(_plain, attributes))
@@ -290,6 +292,6 @@ def _plain(value: object) -> object:
 
 
 def _last_info(infos: Mapping[str, Any]) -> dict[str, Any]:
-    columns = {k: v for k, v in infos.items() if isinstance(v, list) or getattr(v, "ndim", 0)}
+    columns = {k: v for k, v in infos.items() if isinstance(v, list) or np.ndim(v)}
     last = {name: column[-1] for name, column in columns.items() if len(column)}
     return {k: v.decode(errors="replace") if isinstance(v, bytes) else v for k, v in last.items()}

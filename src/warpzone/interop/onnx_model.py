@@ -5,7 +5,7 @@ import io
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -61,7 +61,7 @@ def plain_model(agent: "Agent") -> onnx.ModelProto:
     return model
 
 
-def _named(prefix: str, space: Space) -> dict[str, Leaf]:
+def _named(prefix: str, space: Space) -> dict[str, Any]:
     names = [f"{prefix}.{name}" if name else prefix for name in leaf_names(space)]
     if len(set(names)) < len(names):
         raise InputError(f"two parts of {space} would have the same name in the model")
