@@ -30,8 +30,7 @@ from warpzone.interop.minari_dataset import write_dataset
 from warpzone.interop.unity.demo_file import read_unity_demo
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.rom import read_rom
-from warpzone.report.page import lay_out
-from warpzone.report.variants import read_subject
+from warpzone.report.report import report
 from warpzone.runs.checkpoints import Checkpoints
 from warpzone.runs.folder import Run
 from warpzone.studies.plan import find_study, plan_jobs, read_study
@@ -201,4 +200,4 @@ def test_what_reports_read(fuzz, good):
         "**/metrics.jsonl": [harm_bytes, harm_json_lines],
         "**/result.json": [harm_bytes, harm_json, harm_json],
     }
-    fuzz(harms, lambda folder: lay_out(read_subject([folder]), {}, {}), 20)
+    fuzz(harms, lambda folder: report([folder], folder / "report.html", episodes=0), 20)

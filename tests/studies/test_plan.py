@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from tests.command import needs_rom, warpzone
+from tests.report.fakes import OWN_GAME
+from warpzone.errors import InputError
 from warpzone.mario.levels import LEVELS
 from warpzone.report.differences import differences
 from warpzone.studies.bundles import unpack
+from warpzone.studies.cluster import gpus_for
 from warpzone.studies.plan import find_study, plan_jobs, read_study
 
 KART = "recipe: kart\nsteps: 100\n"
@@ -73,7 +76,7 @@ def test_flags_beat_a_variant_which_beats_the_shared_changes(tmp_path):
     assert gammas(changes={"gamma": 0.3}, chosen=["0.10"]) == {"0.10": 0.3}
 
 
-def test_a_variant_can_have_its_own_recipe_and_environment(tmp_path):
+def test_a_variant_can_have_its_own_preset_and_environment(tmp_path):
     (tmp_path / "mine.yaml").write_text("extends: kart\nnum_envs: 3")
     variants = "variants: {a: {recipe: mine.yaml}, b: {env_id: CartPole-v1}}"
     (tmp_path / "s.yaml").write_text(KART + variants)
@@ -95,6 +98,10 @@ def test_a_variant_can_have_its_own_recipe_and_environment(tmp_path):
         (KART + "variants: &v {a: *v}", [], "over the limit"),
         (KART + "variants: {a: {}}\ntests: {t: {tracks: [moon]}}", [], "moon: no such track"),
         (KART + "variants: {a: {}}\ntests: {t: {levels: 1-1}}", [], "--levels is for"),
+        (KART + "variants: {a: {}}\ntests: {t: {actions: best}}", [], "'greedy' or 'sampled'"),
+        (KART + "variants: {a: {}}\ntests: {t: {track_scale: 2}}", [], "would have no effect"),
+        (KART + "variants: {a: {}}\nbaselines: [nobody]", [], "nobody is not a run folder"),
+        (KART + "variants: {a: {env_id: CartPole-v1}}", ["--env", "Acrobot-v1"], "not both"),
         ("recipe: kart\nvariants: {a: {}}", [], "give `steps`"),
         (KART + "variants: {a: {}}", ["--variant", "b"], "has no variant 'b'"),
         (KART + "variants: {a: {}}", ["--workers", "0"], "1 or more"),
@@ -123,7 +130,24 @@ def test_an_address_without_a_cluster_is_refused():
     assert "no Ray cluster answers at 127.0.0.1" in result.err
 
 
-def test_a_parcel_stays_inside_its_folder(tmp_path):
+def test_a_users_code_is_not_sent_to_ray(tmp_path):
+    (tmp_path / "s.yaml").write_text("recipe: vector-ppo\nsteps: 1\nvariants: {a: {}}")
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        flags = "--env", OWN_GAME, "--ray", f"127.0.0.1:{ours.getsockname()[1]}"
+        assert "cannot be sent to Ray" in warpzone("study", tmp_path / "s.yaml", *flags).err
+
+
+def test_a_ray_task_asks_for_a_gpu_if_its_run_would_use_one(tmp_path):
+    variants = "variants: {a: {}, b: {device: auto}, c: {device: cuda}}\nseeds: 1"
+    (tmp_path / "s.yaml").write_text(KART + variants)
+    cpu, auto, cuda = jobs_of(tmp_path / "s.yaml")
+    assert [gpus_for(job, has_gpus=True) for job in (cpu, auto, cuda)] == [0, 1, 1]
+    assert gpus_for(auto, has_gpus=False) == 0
+    with pytest.raises(InputError, match="has no GPU"):
+        gpus_for(cuda, has_gpus=False)
+
+
+def test_a_bundle_stays_inside_its_folder(tmp_path):
     with pytest.raises(ValueError, match="outside"):
         unpack({"../stray": np.zeros(1, np.uint8)}, tmp_path / "run")
     assert not (tmp_path / "stray").exists()

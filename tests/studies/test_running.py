@@ -1,15 +1,19 @@
+import os
 import shutil
+import subprocess
+import sys
 from unittest import mock
 
-import numpy as np
 import psutil
 import pytest
 import safetensors.numpy
 
 from tests.command import warpzone
+from tests.report.fakes import OWN_GAME, records
 from tests.studies.ray_cluster import addresses, cluster, is_loopback
+from tests.studies.rings import write_ring
+from warpzone.envs.report_part import ReportPart
 from warpzone.learners.loading import load_agent
-from warpzone.report import clips
 from warpzone.runs.result import read_result
 from warpzone.runs.study import StudyFolder
 from warpzone.studies import study as workflow
@@ -31,15 +35,15 @@ tests:
 @pytest.fixture(scope="module", autouse=True)
 def _briskly():
     always_looking = mock.patch.object(workflow, "_SECONDS_BETWEEN_LOOKS", 0)
-    with always_looking, mock.patch.dict(clips.SECONDS, clear=True):
+    no_clip = mock.patch.object(ReportPart, "clip_seconds", 0)
+    with always_looking, no_clip, mock.patch("warpzone.report.report.write_charts"):
         yield
 
 
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
-    ring = 60 * np.exp(2j * np.pi * np.arange(40) / 40)
-    (folder / "ring.csv").write_text("".join(f"{z.real},{z.imag},6,6\n" for z in ring))
+    write_ring(folder / "ring.csv")
     (folder / "ring.yaml").write_text(STUDY)
     return folder / "ring.yaml"
 
@@ -78,9 +82,10 @@ def test_a_failed_run_stops_no_other(local):
     assert "broken, seed 1 failed: nobody is not a run folder" in result.err
     assert list(folder.failures("broken")) == ["seed-0", "seed-1"]
     assert "broken, seed-0 failed: nobody" in folder.report_file.read_text()
-    table = (folder.tables_folder / "kart-results-away.csv").read_text().splitlines()
-    assert [row.split(",")[0] for row in table] == ["Variant", "sound"]
-    assert '"meadow, ring",2,8,' in table[1]
+    (row,) = records((folder.tables_folder / "kart-results-away.csv").read_text())
+    assert list(row)[:3] == ["Variant", "Judged on", "On pace"]
+    shown = [row[key] for key in ("Variant", "Judged on", "Seeds", "Episodes")]
+    assert shown == ["sound", "meadow, ring", "2", "8"]
 
 
 def test_what_is_finished_is_skipped(file, local):
@@ -96,6 +101,23 @@ def test_other_settings_are_not_mixed_in(file, local):
     result = warpzone("study", file, "--out", local[0].path, "--seeds", 3, "--set", "gamma=0.5")
     assert "seed-0 has ppo.gamma 0.975, but the study now has 0.5" in result.err
     assert len(local[0].runs("sound")) == 2
+
+
+def test_a_users_game_is_studied_though_nobody_reads_the_output(tmp_path):
+    small = "set: {num_envs: 2, rollout_steps: 8}\ntests: {t: {episodes: 2}}"
+    (tmp_path / "s.yaml").write_text(
+        f"recipe: vector-ppo\nsteps: 32\nvariants: {{a: {{}}}}\n{small}"
+    )
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = [sys.executable, "-m", "warpzone", "study", "s.yaml", "--seeds", "1", "--env", OWN_GAME]
+    subprocess.run(words, cwd=tmp_path, stdout=writing, stderr=writing, check=False)
+    os.close(writing)
+
+    folder = StudyFolder(tmp_path / "runs/s")
+    (row,) = records((folder.tables_folder / "corridor-results-t.csv").read_text())
+    assert (list(row)[1], row["Steps taken"]) == ("Exits", "3")
+    assert (folder.charts_folder / "corridor-cumulative-reward.pdf").read_bytes()[:4] == b"%PDF"
 
 
 def test_ray_gives_the_local_results_though_its_workers_are_killed(file, local):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from warpzone.cli.game_options import Rom, parse_assignments
+from warpzone.cli.game_options import Env, Rom, parse_assignments
 
 if TYPE_CHECKING:
     from warpzone.studies.study import Status
@@ -35,6 +35,7 @@ def study(
     variants: Annotated[
         list[str] | None, typer.Option("--variant", help="Run only this one. Repeatable.")
     ] = None,
+    env: Env = None,
     rom: Rom = None,
     assignments: Annotated[
         list[str] | None,
@@ -54,6 +55,7 @@ def study(
                 steps=steps,
                 seeds=seeds,
                 variants=variants or (),
+                env=env,
                 rom=rom,
                 set=parse_assignments(assignments),
                 on_status=show,

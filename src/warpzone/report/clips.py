@@ -2,44 +2,53 @@
 
 import itertools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
-from warpzone.envs.games import KART, MARIO, game_of
-from warpzone.envs.scene import Picture, Scene
-from warpzone.learners.loading import Player
+from warpzone.envs.game import Game
+from warpzone.envs.player import Player
+from warpzone.evaluation.evaluate import picking
+from warpzone.report.figures import measures_in, trusted
+from warpzone.report.judge import places_played
+from warpzone.report.results import scores, where_played
+from warpzone.report.sameness import ground
+from warpzone.report.sections import Clip
+from warpzone.report.standings import can_rank, merit
+from warpzone.report.variants import Trial
+from warpzone.runs.result import Verdict
 from warpzone.viewer.video import write_video
+from warpzone.viewer.watch import episode_pictures, scene_for
 
-SECONDS = {MARIO: 20, KART: 10}
-_STRIDE = 2
+_MOST_FPS = 31
 
 
-def record_clip(player: Player, rom: str | Path | None) -> bytes:
-    """An mp4 of one episode, which is not picked for being good."""
-    settings = player.env_settings | dict(game_of(player.env_id).measuring)
-    scene: Scene
-    if player.env_id == MARIO:
-        from warpzone.mario.scene import MarioScene
+def run_to_film(trials: Sequence[Trial], game: Game) -> tuple[Trial, Verdict, str]:
+    """The best of those that had the first one's first test, and a clause that says so."""
+    test, first = next(iter(trials[0].verdicts.items()))
+    rivals = [t for t in trials if test in t.verdicts and ground(t.verdicts[test]) == ground(first)]
+    figures = [trusted(game, t.verdicts[test], t.verdicts[test].overall) for t in rivals]
+    scored = [scores(measures_in(game, figures), [own]) for own in figures]
+    if len(rivals) == 1 or not can_rank(game, scored):
+        return trials[0], first, ""
+    best, _ = max(zip(rivals, scored, strict=True), key=lambda pair: merit(pair[1]))
+    where = f" judged on {where}" if (where := where_played(first, game)) else ""
+    return best, best.verdicts[test], f", the best of the {len(rivals)} runs{where}"
 
-        scene = MarioScene(settings | {"rom": rom})
-    else:
-        from warpzone.kart.scene import KartScene
 
-        scene = KartScene(settings)
-    frames = round(SECONDS[player.env_id] * scene.fps)
-    pictures = itertools.islice(_pictures(player, scene), 0, frames, _STRIDE)
-    with tempfile.TemporaryDirectory() as scratch:
+def film(player: Player, verdict: Verdict, whose: str, rom: str | Path | None) -> Clip:
+    """One episode in the first place of a test, which is not picked for being good."""
+    game, actions = player.game, verdict.asked.get("actions")
+    player = picking(player, actions)[0]
+    seconds = game.report_part().clip_seconds
+    places = places_played(game, player.env_settings, verdict.asked | {"rom": rom})
+    place, settings = next(iter(places.items()))
+    scene = scene_for(player, settings | dict(game.measuring))
+    with closing(scene), tempfile.TemporaryDirectory() as scratch:
+        stride = int(scene.fps // _MOST_FPS) + 1
+        pictures = episode_pictures(player, scene, 0, greedy=actions == "greedy")
+        shown = itertools.islice(pictures, 0, round(seconds * scene.fps), stride)
         file = Path(scratch, "clip.mp4")
-        write_video(file, (picture() for picture in pictures), scene.fps / _STRIDE)
-        return file.read_bytes()
-
-
-def _pictures(player: Player, scene: Scene) -> Iterator[Picture]:
-    player.seed(0)
-    obs, state, has_ended = scene.reset(0), None, False
-    while not has_ended:
-        action, state = player.predict(obs, state)
-        obs, _, terminated, truncated, info = scene.step(action)
-        has_ended = terminated or truncated
-        yield from scene.step_pictures()
-    yield from scene.ending_pictures(info)
+        write_video(file, (picture() for picture in shown), scene.fps / stride)
+        where = f" on {place}" if place else ""
+        return Clip(file.read_bytes(), f"Up to {seconds:g} s of one episode{where}, by {whose}.")

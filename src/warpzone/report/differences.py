@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from warpzone.report.sameness import telling_settings
 from warpzone.report.table import Table
 from warpzone.report.variants import Variant
 
@@ -11,7 +12,8 @@ _ABSENT = object()
 
 
 def difference_table(variants: Sequence[Variant]) -> Table | None:
-    found = list(differences([variant.settings for variant in variants]))
+    variants = [variant for variant in variants if variant.is_trained]
+    found = list(differences([telling_settings(v.trials[0].config) for v in variants]))
     if not found:
         return None
     grid = [["Setting", *(variant.name for variant in variants)]]

@@ -1,75 +1,67 @@
-"""Measuring a run as `warpzone eval` does, while noting where those same episodes go."""
+"""Measuring an agent as `warpzone eval` does, while its game traces those same episodes."""
 
-import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from gymnasium.vector import VectorEnv
 
-from warpzone.envs.games import KART, MARIO
-from warpzone.evaluation.evaluate import evaluate
-from warpzone.evaluation.intervals import share_interval
-from warpzone.learners.loading import Player, load_agent
-from warpzone.runs.folder import Run
-from warpzone.runs.result import Drive, Ending, Result, Verdict
+from warpzone.common.paths import digest
+from warpzone.envs.flags import settings_from_flags
+from warpzone.envs.game import Game
+from warpzone.envs.player import Player
+from warpzone.envs.report_part import Trace
+from warpzone.evaluation.evaluate import measure
+from warpzone.report.figures import over_places
+from warpzone.report.sameness import HOW_TO_PLAY
+from warpzone.runs.result import Verdict
 
-Tests = Mapping[str, Mapping[str, Any]]
-"""By name, keywords for `evaluate`."""
-
-
-def judge(run: Run, tests: Tests, rom: str | Path | None = None) -> Result:
-    player = load_agent(run)
-    verdicts = {name: _verdict(player, asked, rom) for name, asked in tests.items()}
-    return Result(steps=run.steps(), verdicts=verdicts)
+Asked = Mapping[str, Any]
+"""Keywords for `evaluate`."""
 
 
-def _verdict(player: Player, asked: Mapping[str, Any], rom: str | Path | None) -> Verdict:
-    endings: list[Ending] = []
-    drives: list[Drive] = []
+def judge(player: Player, asked: Asked, rom: str | Path | None = None) -> Verdict:
+    part, traces = player.game.report_part(), list[Trace]()
+    inputs = files_played(player.game, player.env_settings, asked)
+    episodes, begun = asked.get("episodes") or player.game.episodes, 0
 
-    def make_env(num_envs: int = 1, **overrides: Any) -> VectorEnv[Any, Any, Any]:
-        env = player.make_env(num_envs, **overrides)
-        if player.env_id == MARIO:
-            from warpzone.mario.report.endings import NotingEndings
+    def observe(env: VectorEnv[Any, Any, Any]) -> VectorEnv[Any, Any, Any]:
+        """A place's episodes are played in rounds, and its last may not need every copy."""
+        nonlocal begun
+        count = min(env.num_envs, episodes - begun)
+        begun = (begun + count) % episodes
+        return part.tracing(env, count, traces)
 
-            return NotingEndings(env, endings)
-        if player.env_id == KART:
-            from warpzone.kart.report.drives import NotingDrive
-
-            return NotingDrive(env, drives)
-        return env
-
-    watched = copy.copy(player)
-    watched.make_env = make_env  # type: ignore[method-assign]
-    measured = evaluate(watched, rom=rom, **asked)
-    del measured["agent"], measured["seed"]
-    places = measured.get("levels") or measured.get("tracks") or {"": measured}
-    if "full_game" in measured:
-        places = {"the full game": measured["full_game"]}
-    first_drives: dict[str, Drive] = {}
-    for drive in drives:
-        first_drives.setdefault(drive.track, drive)
+    measured = measure(
+        player,
+        flags_of(asked) | {"rom": rom},
+        observe=observe,
+        **{key: asked[key] for key in HOW_TO_PLAY if key in asked},
+    )
     return Verdict(
         asked=dict(asked),
-        places=places,
-        overall=_overall(list(places.values())),
-        endings=endings,
-        drives=list(first_drives.values()),
+        inputs=inputs,
+        actions=measured.actions,
+        places=measured.places,
+        overall=over_places(list(measured.places.values())),
+        traces=traces,
     )
 
 
-def _overall(places: list[dict[str, Any]]) -> dict[str, Any]:
-    """Means over the places. A mean lap time needs a lap on every track, or it would flatter."""
-    if len(places) == 1:
-        return places[0]
-    episodes = sum(place["episodes"] for place in places)
-    overall: dict[str, Any] = {}
-    for key in places[0]:
-        values = [place[key] for place in places]
-        if not key.endswith("_interval"):
-            overall[key] = None if None in values else float(np.mean(values))
-        if key.endswith("_rate"):
-            overall[f"{key}_interval"] = share_interval(round(overall[key] * episodes), episodes)
-    return overall | {"episodes": episodes}
+def flags_of(asked: Asked) -> dict[str, Any]:
+    return {key: value for key, value in asked.items() if key not in HOW_TO_PLAY}
+
+
+def places_played(game: Game, settings: Mapping[str, Any], asked: Asked) -> dict[str, Any]:
+    """By name, the settings of each."""
+    chosen = settings_from_flags(game, flags_of(asked))
+    settings = game.for_playing(settings) | chosen
+    return {name: settings | dict(own) for name, own in game.places(settings, chosen).items()}
+
+
+def files_played(game: Game, settings: Mapping[str, Any], asked: Asked) -> dict[str, str]:
+    """By path, a digest of each."""
+    places = places_played(game, settings, asked).values()
+    values = [place.get(key) for place in places for key in game.file_settings]
+    names = [name for value in values for name in (value if isinstance(value, list) else [value])]
+    return {n: digest(Path(n)) for n in names if isinstance(n, str) and Path(n).is_file()}

@@ -1,32 +1,30 @@
-"""From run folders to one page."""
+"""From runs, studies and baselines to one page."""
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from warpzone.common.paths import user_path
-from warpzone.envs.games import MARIO, game_of
+from warpzone.envs.game import Game
+from warpzone.envs.player import Player
+from warpzone.envs.registry import built_in_games
+from warpzone.envs.user_code import Encoder, Env, Wrapper
 from warpzone.errors import InputError
 from warpzone.evaluation.episodes import MAX_EPISODES
-from warpzone.learners.loading import load_agent
-from warpzone.mario.levels import LEVELS
-from warpzone.mario.report.level_maps import LevelPictures, endings_by_level
-from warpzone.mario.rom import read_rom
-from warpzone.report import clips
-from warpzone.report.judge import Tests, judge
-from warpzone.report.page import (
-    Clip,
-    by_environment,
-    check_page_path,
-    lay_out,
-    write_page,
-    write_tables,
-)
-from warpzone.report.variants import Subject, Trial, Variant, read_subject
+from warpzone.report import baselines, clips
+from warpzone.report.figures import lacks_the_lead, measures_in
+from warpzone.report.given_code import GivenCode
+from warpzone.report.judge import Asked, judge, places_played
+from warpzone.report.page import check_page_path, write_charts, write_page, write_tables
+from warpzone.report.sameness import inputs_of
+from warpzone.report.sections import Clip, Section, galleries_of, lay_out
+from warpzone.report.variants import Subject, Trial, Variant, listed, read_subject
+from warpzone.runs.result import Result, Verdict
 
-_MARIO_EPISODES, _MOST_A_LEVEL, _FEWEST_A_LEVEL = 400, 100, 10
+_PLACES_IN_FULL, _FEWEST_A_PLACE = 4, 10
 _log = logging.getLogger(__name__)
 
 
@@ -36,127 +34,173 @@ def report(
     *,
     episodes: int | None = None,
     rom: str | Path | None = None,
+    env: Env | None = None,
+    wrappers: Sequence[Wrapper] = (),
+    encoder: Encoder | None = None,
     tables: Path | None = None,
+    charts: Path | None = None,
 ) -> Path:
     """Report on runs and studies, and change none of them. `episodes=0` plays nothing.
 
-    `tables` is a folder that also gets each table as CSV and as Markdown.
+    Agents and folders of demonstrations among `runs` are baselines. `env`, `wrappers` and `encoder`
+    go to the runs that were made with such code. `tables` and `charts` are folders for their files.
     """
     out = user_path(out)
     check_page_path(out)
     if episodes is not None and not 0 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 0 to {MAX_EPISODES:,}, not {episodes}")
-    if rom:
-        read_rom(rom)
-    subject = read_subject([user_path(run) for run in runs])
-    pictures: LevelPictures = {}
-    videos = {}
-    for env_id, variants in by_environment(subject.variants).items():
-        subject.notes += _notes_on(variants)
-        if episodes == 0:
-            continue
-        try:
-            own_rom = _find_rom(variants, rom) if env_id == MARIO else None
-        except InputError as error:
-            subject.notes.append(f"Mario was not played or drawn: {error}")
-            continue
-        _judge_all(subject, variants, episodes, own_rom)
-        if env_id == MARIO:
-            pictures = _level_pictures(variants, own_rom)
-        if clip := _clip(subject, variants, own_rom):
-            videos[env_id] = clip
+    for game in built_in_games() if rom else ():
+        if "rom" in game.flags:
+            game.check({"rom": rom})
+    names = list(dict.fromkeys(map(os.fspath, runs)))
+    if not names:
+        raise InputError("a report needs a run, a study or an agent")
+    others = [name for name in names if not baselines.is_run_or_study(name)]
+    subject = read_subject([user_path(name) for name in names if name not in others])
+    subject.title = subject.title or listed([baselines.short_name(name) for name in others])
+    code = GivenCode(subject.variants, env, wrappers, encoder)
+    making = _Making(subject, episodes, rom, code)
+    for name in others:
+        making.add_baseline(name)
+
+    sections = [making.section(variants) for variants in subject.by_environment().values()]
     for note in subject.notes:
         _log.info("Note: %s", note)
-    sections = lay_out(subject, pictures, videos)
     write_page(out, subject, sections)
     if tables:
         write_tables(tables, sections)
+    if charts:
+        write_charts(charts, sections)
     return out
 
 
-def _notes_on(variants: Sequence[Variant]) -> list[str]:
-    trials = [trial for variant in variants for trial in variant.trials]
-    names = [trial.name for trial in trials if not trial.run.agent_file.exists()]
-    notes = [f"No agent has been saved yet by {'; '.join(names)}."] if names else []
-    return notes + [
-        f"{trial.name} shows its last stage. The runs in its `stages` folder can be reported too."
-        for trial in trials
-        if trial.config.get("stages")
-    ]
+class _Making:
+    """Plays what the page needs. Whatever cannot be played becomes a note, and stops nothing."""
 
+    def __init__(
+        self, subject: Subject, episodes: int | None, rom: str | Path | None, code: GivenCode
+    ) -> None:
+        self._subject, self._episodes, self._rom, self._code = subject, episodes, rom, code
+        self._agents: dict[str, Player] = {}
+        self._recordings: dict[str, Verdict] = {}
 
-def _find_rom(variants: Sequence[Variant], given: str | Path | None) -> str | Path | None:
-    """The one that was given, or else one that a run names and is still there, or the usual."""
-    named = (str(_env_settings(trial).get("rom")) for v in variants for trial in v.trials)
-    rom = given or next(filter(os.path.isfile, named), None)
-    read_rom(rom)
-    return rom
+    def add_baseline(self, name: str) -> None:
+        short = baselines.short_name(name)
+        if baselines.is_demonstrations(name):
+            episodes = baselines.read_demonstrations(name)
+            variant = Variant(short, episodes[0].environment.id)
+            with self._noting(f"{short} could not be measured"):
+                game = self._code.game(variant.env_id)
+                self._recordings[short] = baselines.recorded_verdict(episodes, game)
+        else:
+            self._agents[short] = self._code.load(name)
+            variant = Variant(short, self._agents[short].env_id)
+        self._subject.variants.append(variant)
 
+    def section(self, variants: Sequence[Variant]) -> Section:
+        game = self._code.game(variants[0].env_id)
+        trials = [trial for variant in variants for trial in variant.trials]
+        flags, galleries, clip = None, [], None
+        if self._episodes != 0:
+            with self._noting(f"{game.title} was not played or drawn"):
+                flags = self._flags(game, trials)
+        if flags is not None:
+            for variant in variants:
+                self._judge(variant, variants, game, flags.get("rom"))
+            clip = self._clip(trials, game, flags.get("rom"))
+        for variant in variants:
+            if not variant.is_trained and (verdict := self._recordings.get(variant.name)):
+                tests = baselines.tests_like(verdict, variants)
+                variant.baseline += [(test, verdict) for test in tests]
+        with self._noting(f"{game.title}'s maps could not be drawn"):
+            galleries = list(galleries_of(variants, game, flags))
+        self._subject.notes += _notes_on(trials, game)
+        return lay_out(variants, game, galleries, clip)
 
-def _env_settings(trial: Trial) -> dict[str, Any]:
-    settings = trial.config.get("env")
-    return settings if isinstance(settings, dict) else {}
+    def _flags(self, game: Game, trials: Sequence[Trial]) -> dict[str, Any]:
+        """The ROM that was given, or else one that a run names and is still there, or the usual."""
+        if "rom" not in game.flags:
+            return {}
+        named = (str(trial.env_settings.get("rom")) for trial in trials)
+        flags = {"rom": self._rom or next(filter(os.path.isfile, named), None)}
+        game.check(flags)
+        return flags
 
-
-def _judge_all(
-    subject: Subject, variants: Sequence[Variant], episodes: int | None, rom: str | Path | None
-) -> None:
-    """Judge the runs that have an agent and no result. Those of a study wait for their own."""
-    for variant in variants:
+    def _judge(self, variant: Variant, beside: Sequence[Variant], game: Game, rom: Any) -> None:
         for trial in variant.trials:
-            if not trial.run.agent_file.exists() or (trial.result and not episodes):
+            is_old = any(lacks_the_lead(game, verdict) for verdict in trial.verdicts.values())
+            if not trial.run.agent_file.exists():
                 continue
-            if variant.in_study and not trial.result:
-                subject.notes.append(f"{trial.name} is unfinished, so the results leave it out.")
-                continue
-            _log.info("Playing %s.", trial.name)
-            try:
-                trial.result = judge(trial.run, _tests(trial, episodes), rom)
-            except InputError as error:
-                subject.notes.append(f"{trial.name} could not be played: {error}")
+            if variant.in_study and not trial.result:  # which waits for the study's own tests
+                self._subject.notes.append(f"{trial.name} is unfinished, so it has no results.")
+            elif is_old or self._episodes or not trial.result:
+                with self._noting(f"{trial.name} could not be played"):
+                    self._judge_run(trial, rom)
+        if not variant.is_trained and (agent := self._agents.get(variant.name)):
+            _log.info("Playing %s.", variant.name)
+            tests = list(baselines.tests_for(agent, beside)) or [("", self._plain(agent), agent)]
+            for test, asked, player in tests:
+                with self._noting(f"{variant.name} could not be played"):
+                    variant.baseline.append((test, judge(player, asked, rom)))
+
+    def _judge_run(self, trial: Trial, rom: str | Path | None) -> None:
+        player = self._code.load(trial.run)
+        _log.info("Playing %s.", trial.name)
+        count = {"episodes": self._episodes} if self._episodes else {}
+        tests = {name: verdict.asked | count for name, verdict in trial.verdicts.items()}
+        verdicts = {
+            name: judge(player, asked, rom)
+            for name, asked in (tests or {"": self._plain(player)}).items()
+        }
+        trial.result = Result(steps=trial.steps, verdicts=verdicts)
+
+    def _plain(self, player: Player) -> Asked:
+        """As `eval`, but many places share their episodes, so that a report stays quick."""
+        usual, places = player.game.episodes, places_played(player.game, player.env_settings, {})
+        shared = min(usual, max(usual * _PLACES_IN_FULL // len(places), _FEWEST_A_PLACE))
+        return {"episodes": self._episodes or shared}
+
+    def _clip(self, trials: Sequence[Trial], game: Game, rom: str | Path | None) -> Clip | None:
+        judged = [trial for trial in trials if trial.verdicts and trial.run.agent_file.exists()]
+        if judged and game.report_part().clip_seconds:
+            trial, verdict, why = clips.run_to_film(judged, game)
+            with self._noting(f"{trial.name} could not be filmed"):
+                return clips.film(self._code.load(trial.run), verdict, trial.name + why, rom)
+        return None
+
+    @contextmanager
+    def _noting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if (note := f"{what}: {error}") not in self._subject.notes:
+                self._subject.notes.append(note)
 
 
-def _tests(trial: Trial, episodes: int | None) -> Tests:
-    if trial.result:
-        verdicts = trial.result.verdicts.items()
-        return {name: verdict.asked | {"episodes": episodes} for name, verdict in verdicts}
-    levels = _env_settings(trial).get("levels")
-    if episodes is None and trial.config.get("env_id") == MARIO and isinstance(levels, list):
-        share = _MARIO_EPISODES // max(len(levels), 1)
-        episodes = min(max(share, _FEWEST_A_LEVEL), _MOST_A_LEVEL)
-    return {"": {"episodes": episodes}}
-
-
-def _level_pictures(variants: Sequence[Variant], rom: str | Path | None) -> LevelPictures:
-    from warpzone.mario.report.level_pictures import level_pictures
-    from warpzone.mario.starts import machine_for
-
-    return {
-        level: level_pictures(
-            machine_for(read_rom(rom)), level, {e.area for _, e in endings if e.kind != "cleared"}
+def _notes_on(trials: Sequence[Trial], game: Game) -> Iterator[str]:
+    if names := [trial.name for trial in trials if not trial.run.agent_file.exists()]:
+        yield f"No agent has been saved yet by {'; '.join(names)}."
+    if names := [
+        t.name for t in trials if any(_is_unmeasured(game, v) for v in t.verdicts.values())
+    ]:
+        yield (
+            f"{listed(names)}: the stored results are older than the measure "
+            f'"{game.measures[0].heading}", and do not show success. Run the study again.'
         )
-        for level, endings in endings_by_level(variants).items()
-        if level in LEVELS
-    }
+    for trial in trials:
+        if trial.config.get("stages"):
+            yield f"{trial.name} shows its last stage. Its `stages` folder has the others."
+        if not trial.run.result_file.exists() and (files := _changed_files(trial)):
+            yield f"{files} has changed since {trial.name} trained on it."
 
 
-def _clip(subject: Subject, variants: Sequence[Variant], rom: str | Path | None) -> Clip | None:
-    env_id = variants[0].env_id
-    trials = [t for v in variants for t in v.trials if t.result and t.run.agent_file.exists()]
-    if env_id not in clips.SECONDS or not trials:
-        return None
-    best = max(trials, key=_merit)
-    try:
-        video = clips.record_clip(load_agent(best.run), rom)
-    except InputError as error:
-        subject.notes.append(f"{best.name} could not be filmed: {error}")
-        return None
-    which = ", the run with the best result" if len(trials) > 1 else ""
-    return Clip(video, f"Up to {clips.SECONDS[env_id]} s of one episode of {best.name}{which}.")
+def _changed_files(trial: Trial) -> str:
+    played = {path: own for v in trial.verdicts.values() for path, own in v.inputs.items()}
+    trained = " ".join(inputs_of(trial.config).values()).split()
+    return ", ".join(path for path, own in played.items() if trained and own not in trained)
 
 
-def _merit(trial: Trial) -> list[Any]:
-    assert trial.result
-    figures: Any = next((verdict.overall for verdict in trial.result.verdicts.values()), {})
-    success = figures.get(game_of(str(trial.config.get("env_id"))).success_rate)
-    return [success or 0, figures.get("x_pos") or 0, -(figures.get("lap_seconds") or 0)]
+def _is_unmeasured(game: Game, verdict: Verdict) -> bool:
+    return lacks_the_lead(game, verdict) and game.measures[0] in measures_in(
+        game, [verdict.overall]
+    )

@@ -3,18 +3,18 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from warpzone.errors import InputError
+from warpzone.report.sameness import inputs_of, telling_settings
 from warpzone.runs.folder import Run
-from warpzone.runs.result import Result, read_result
+from warpzone.runs.result import Result, Verdict, read_result
 from warpzone.runs.study import StudyFolder
 
 MAX_RUNS = 10_000
-_BESIDE_THE_POINT = {"seed", "description", "notes", "checkpoint_seconds", "rom"}
 
 
 @dataclass
@@ -35,20 +35,39 @@ class Trial:
     def minutes(self) -> float:
         return self.metrics[-1]["seconds"] / 60 if self.metrics else 0.0
 
+    @property
+    def env_id(self) -> str:
+        return str(self.config.get("env_id"))
+
+    @property
+    def env_settings(self) -> dict[str, Any]:
+        settings = self.config.get("env")
+        return settings if isinstance(settings, dict) else {}
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return self.result.verdicts if self.result else {}
+
 
 @dataclass
 class Variant:
+    """Runs that differ only in their seed, or a baseline, which has verdicts and no runs."""
+
     name: str
-    trials: list[Trial]
+    env_id: str
+    trials: list[Trial] = field(default_factory=list)
     in_study: bool = False
+    baseline: list[tuple[str, Verdict]] = field(default_factory=list)
+    """With the name of each one's test."""
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return telling_settings(self.trials[0].config)
+    def is_trained(self) -> bool:
+        return bool(self.trials)
 
-    @property
-    def env_id(self) -> str:
-        return str(self.trials[0].config.get("env_id"))
+    def verdicts(self) -> list[tuple[str, str, Verdict]]:
+        """Each with the names of its run and of its test."""
+        own = [(trial.name, *judged) for trial in self.trials for judged in trial.verdicts.items()]
+        return own + [(self.name, *judged) for judged in self.baseline]
 
 
 @dataclass
@@ -60,21 +79,18 @@ class Subject:
     variants: list[Variant]
     notes: list[str]
 
-
-def telling_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that make one variant differ from another."""
-    return {
-        str(key): telling_settings(value) if isinstance(value, Mapping) else value
-        for key, value in config.items()
-        if key not in _BESIDE_THE_POINT
-    }
+    def by_environment(self) -> dict[str, list[Variant]]:
+        groups: dict[str, list[Variant]] = {}
+        for variant in self.variants:
+            groups.setdefault(variant.env_id, []).append(variant)
+        return groups
 
 
 def read_subject(paths: Sequence[Path]) -> Subject:
     """From run folders and studies' folders."""
     folders = list({path.resolve(): path for path in paths}.values())
-    if not 1 <= len(folders) <= MAX_RUNS:
-        raise InputError(f"a report takes 1 to {MAX_RUNS:,} runs, not {len(folders):,}")
+    if len(folders) > MAX_RUNS:
+        raise InputError(f"a report takes at most {MAX_RUNS:,} runs, not {len(folders):,}")
     parts, trials = [], []
     for folder, name in zip(folders, _short_names(folders), strict=True):
         if StudyFolder(folder).contents_file.is_file():
@@ -85,13 +101,18 @@ def read_subject(paths: Sequence[Path]) -> Subject:
         return parts[0][1]
 
     variants = _group(trials)
-    titles = [variant.name for variant in variants] + [name for name, _ in parts]
+    title = listed([variant.name for variant in variants] + [name for name, _ in parts])
     notes = []
     for name, part in parts:
-        variants += [Variant(f"{name}: {v.name}", v.trials, True) for v in part.variants]
+        for variant in part.variants:
+            own = [replace(trial, name=f"{name}: {trial.name}") for trial in variant.trials]
+            variants.append(replace(variant, name=f"{name}: {variant.name}", trials=own))
         notes += [f"{name}: {note}" for note in part.notes]
-    title = ", ".join(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1} more"
     return Subject(title, "", variants, notes)
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
 def _read_trial(name: str, run: Run) -> Trial:
@@ -105,13 +126,27 @@ def _read_study(folder: StudyFolder) -> Subject:
         trials = [_read_trial(f"{name}, {run.path.name}", run) for run in folder.runs(name)]
         failures = folder.failures(name)
         notes += [f"{name}, {seed} failed: {why}" for seed, why in failures.items()]
-        if trials:
-            variants.append(Variant(name, trials, True))
-        elif not failures:
+        groups = _by_inputs(trials)
+        if len(groups) > 1:
+            notes.append(f"A file changed while {name} trained, so its seeds stand apart.")
+        for group in groups:
+            seeds = ", ".join(trial.run.path.name for trial in group)
+            own_name = f"{name} ({seeds})" if len(groups) > 1 else name
+            variants.append(Variant(own_name, group[0].env_id, group, True))
+        if not (trials or failures):
             waiting.append(name)
     if waiting:
         notes.append(f"Not begun: {'; '.join(waiting)}.")
     return Subject(contents.name, contents.description, variants, notes)
+
+
+def _by_inputs(trials: Sequence[Trial]) -> list[list[Trial]]:
+    """Runs from before digests were stored go with the first that has them."""
+    digests = [sorted(inputs_of(trial.config).values()) for trial in trials]
+    groups: dict[str, list[Trial]] = {}
+    for trial, own in zip(trials, digests, strict=True):
+        groups.setdefault(str(own or next(filter(None, digests), "")), []).append(trial)
+    return list(groups.values())
 
 
 def _short_names(folders: Sequence[Path]) -> list[str]:
@@ -142,10 +177,11 @@ def _group(trials: Sequence[Trial]) -> list[Variant]:
         repeats[same] += 1
     stems = [_stem([trial.name for trial in group]) for group in groups.values()]
     counts = Counter(stems)
-    return [
-        Variant(stem if stem and counts[stem] == 1 else ", ".join(t.name for t in group), group)
-        for stem, group in zip(stems, groups.values(), strict=True)
-    ]
+    variants = []
+    for stem, group in zip(stems, groups.values(), strict=True):
+        name = stem if stem and counts[stem] == 1 else ", ".join(trial.name for trial in group)
+        variants.append(Variant(name, group[0].env_id, group))
+    return variants
 
 
 def _stem(names: list[str]) -> str:

@@ -1,61 +1,31 @@
 """What a run's agent did when it was judged. A study keeps this in each run's result.json."""
 
 import json
-from typing import Any, Literal, Self
+from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field
 
 from warpzone.common.storage import check_version, replacing
 from warpzone.errors import InputError
 from warpzone.runs.folder import Run
 from warpzone.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 Figures = dict[str, float | tuple[float, float] | None]
-"""One level's or track's entry in `warpzone eval --json`."""
-Point = tuple[float, float]
-
-
-class Ending(Settings):
-    """Where an episode of Mario ended, in pixels of that area's map."""
-
-    level: str
-    area: int
-    x: int
-    y: int
-    kind: Literal["cleared", "died", "ran out of time", "warped"]
-
-
-class Drive(Settings):
-    """One race of the kart, in metres, with a place in `line` for every step."""
-
-    track: str
-    left_edge: list[Point]
-    right_edge: list[Point]
-    line: list[Point]
-    speeds: list[float]
-    drifts: list[int]
-    """The steps spent drifting. `boosts` and `wall_hits` are the steps at which those began."""
-    boosts: list[int]
-    wall_hits: list[int]
-    seconds: float | None
-    """None if it did not finish."""
-
-    @model_validator(mode="after")
-    def _check_lengths(self) -> Self:
-        if not (self.left_edge and self.right_edge and 0 < len(self.line) == len(self.speeds)):
-            raise ValueError("a drive needs two edges, and a speed for each place")
-        return self
+"""One place's entry in `warpzone eval --json`."""
 
 
 class Verdict(Settings):
     asked: dict[str, Any]
     """The keywords of `evaluate`."""
+    inputs: dict[str, str] = Field(default={})
+    """By path, a digest of each file that was played."""
+    actions: str | None = None
+    """How they were picked. Format 1 did not say."""
     places: dict[str, Figures]
-    """By level or track."""
     overall: Figures
-    endings: list[Ending]
-    drives: list[Drive]
+    traces: list[dict[str, Any]] = Field(default=[])
+    """What the game's `ReportPart` noted."""
 
 
 class Result(Settings):
@@ -76,11 +46,21 @@ def read_result(run: Run) -> Result | None:
         return None
     try:
         values = dict(json.loads(run.result_file.read_bytes()))
-    except (ValueError, TypeError, RecursionError):
+        version = values.pop("format", None)
+        if version == 1:
+            _migrate_format_1(values)
+    except (ValueError, TypeError, LookupError, RecursionError):
         raise InputError(f"{run.result_file} is damaged; delete it to judge again") from None
-    check_version(run.result_file, values.pop("format", None), FORMAT)
+    check_version(run.result_file, version, FORMAT)
     try:
         result = Result.parse(values)
     except InputError as error:
         raise InputError(f"{run.result_file} is damaged: {error}") from None
     return result if result.steps == run.steps() else None
+
+
+def _migrate_format_1(values: dict[str, Any]) -> None:
+    """It had a list for each game's traces."""
+    for verdict in dict(values["verdicts"]).values():
+        verdict["traces"] = [*verdict["endings"], *verdict["drives"]]
+        del verdict["endings"], verdict["drives"]

@@ -37,6 +37,10 @@ class StudyFolder:
     def tables_folder(self) -> Path:
         return self.path / "tables"
 
+    @property
+    def charts_folder(self) -> Path:
+        return self.path / "charts"
+
     def _runs_of(self, variant: str) -> Path:
         return self.path / "runs" / slug(variant)
 

@@ -14,7 +14,7 @@ from warpzone.runs.folder import Run
 from warpzone.runs.yaml_files import to_yaml
 from warpzone.studies.job import Job, map_paths
 
-Parcel = dict[str, np.ndarray | None]
+Bundle = dict[str, np.ndarray | None]
 """Files' bytes by path, or None once deleted. Ray moves arrays without copying them."""
 
 # A reader, or a study that was killed, must never find a file without those that it relies on.
@@ -32,22 +32,22 @@ def files_in(folder: Path) -> list[Path]:
     return [file for file in folder.rglob("[!.]*") if file.is_file()]
 
 
-def pack(files: Iterable[Path], base: Path) -> Parcel:
+def pack(files: Iterable[Path], base: Path) -> Bundle:
     return {file.relative_to(base).as_posix(): np.fromfile(file, np.uint8) for file in files}
 
 
-def unpack(parcel: Parcel, base: Path) -> None:
+def unpack(bundle: Bundle, base: Path) -> None:
     def turn(name: str) -> int:
         leaf = PurePosixPath(name).name
         # A stage's configuration says that the stage before it is done.
-        if parcel[name] is None or (leaf == "config.yaml" and name != leaf):
+        if bundle[name] is None or (leaf == "config.yaml" and name != leaf):
             return len(_LAST)
         return _LAST.index(leaf) if leaf in _LAST else -1
 
-    for name in sorted(parcel, key=turn):
+    for name in sorted(bundle, key=turn):
         if not (base / name).resolve().is_relative_to(base.resolve()):
             raise ValueError(f"{name} is outside {base}")
-        if (contents := parcel[name]) is None:
+        if (contents := bundle[name]) is None:
             (base / name).unlink(missing_ok=True)
             continue
         with replacing(base / name) as draft:
@@ -67,7 +67,7 @@ def input_paths(job: Job) -> list[str]:
     return paths
 
 
-def pack_input(name: str) -> Parcel:
+def pack_input(name: str) -> Bundle:
     path = Path(name)
     return pack(files_in(path) if path.is_dir() else [path], path.parent)
 
@@ -75,30 +75,28 @@ def pack_input(name: str) -> Parcel:
 class Visit:
     """A job set up in a worker's scratch folder. What it sends home names the caller's paths."""
 
-    def __init__(self, job: Job, inputs: Mapping[str, Parcel], so_far: Parcel, scratch: Path):
+    def __init__(self, job: Job, inputs: Mapping[str, Bundle], so_far: Bundle, scratch: Path):
         here = {}
-        for number, (name, parcel) in enumerate(inputs.items()):
-            unpack(parcel, scratch / str(number))
+        for number, (name, bundle) in enumerate(inputs.items()):
+            unpack(bundle, scratch / str(number))
             here[name] = str(scratch / str(number) / Path(name).name)
         self._at_home = {visiting: name for name, visiting in here.items()}
         self.job = map_paths(job, lambda name: here.get(name, name))
         self.run = Run(scratch / "run")
         unpack(so_far, self.run.path)
-        if self.run.config_file.exists():
-            self.run.write_config(self.job.config)
         self._sent = self._stamps()
 
-    def news(self) -> Parcel:
+    def news(self) -> Bundle:
         """The files that have changed since it was last asked."""
         before, self._sent = self._sent, self._stamps()
         changed = [file for file, stamp in self._sent.items() if before.get(file) != stamp]
-        parcel = pack(changed, self.run.path)
+        bundle = pack(changed, self.run.path)
         for file in before.keys() - self._sent.keys():
-            parcel[file.relative_to(self.run.path).as_posix()] = None
+            bundle[file.relative_to(self.run.path).as_posix()] = None
         for file in (self.run.config_file, self.run.result_file, self.run.agent_file):
             if self._at_home and file in changed:
-                parcel[file.name] = np.frombuffer(self._naming_home(file), np.uint8)
-        return parcel
+                bundle[file.name] = np.frombuffer(self._naming_home(file), np.uint8)
+        return bundle
 
     def _stamps(self) -> dict[Path, tuple[int, int]]:
         stats = {file: file.stat() for file in files_in(self.run.path)}
@@ -119,7 +117,7 @@ class Visit:
 
     def _homeward(self, tree: Any) -> Any:
         if isinstance(tree, dict):
-            return {key: self._homeward(value) for key, value in tree.items()}
+            return {self._homeward(key): self._homeward(value) for key, value in tree.items()}
         if isinstance(tree, list):
             return [self._homeward(value) for value in tree]
         return self._at_home.get(tree, tree) if isinstance(tree, str) else tree

@@ -21,7 +21,7 @@ from warpzone.errors import InputError, Stopped
 from warpzone.runs.folder import Run
 from warpzone.runs.study import StudyFolder
 from warpzone.studies.bundles import (
-    Parcel,
+    Bundle,
     Visit,
     files_in,
     input_paths,
@@ -66,16 +66,19 @@ def work_on_ray(
     waiting, busy = deque(range(len(jobs))), dict[Any, int]()
 
     def collect() -> None:
-        for number, parcel in ray.get(depot.collect.remote()).items():
-            _deliver(parcel, runs[number])
+        for number, bundle in ray.get(depot.collect.remote()).items():
+            _deliver(bundle, runs[number])
 
     try:
+        has_gpus = bool(ray.cluster_resources().get("GPU"))
+        gpus = [gpus_for(job, has_gpus) for job in jobs]
         while waiting or busy:
             while waiting and len(busy) < (workers or len(jobs)):
                 number = waiting.popleft()
                 inputs = {name: share_input(name) for name in input_paths(jobs[number])}
                 so_far = pack(files_in(runs[number].path), runs[number].path)
-                busy[task.remote(number, jobs[number], inputs, so_far, depot)] = number
+                placed = task.options(num_gpus=gpus[number])
+                busy[placed.remote(number, jobs[number], inputs, so_far, depot)] = number
             done = ray.wait(list(busy), num_returns=len(busy), timeout=_POLL_SECONDS)[0]
             collect()
             for reference in done:
@@ -93,6 +96,14 @@ def work_on_ray(
                 collect()
         finally:
             ray.shutdown()
+
+
+def gpus_for(job: Job, has_gpus: bool) -> int:
+    """Ray hides every GPU from a task that asks for none, and waits for ever for a missing one."""
+    device = job.config["device"]
+    if device == "cuda" and not has_gpus:
+        raise InputError(f"{job.variant} has device cuda, but the Ray cluster has no GPU")
+    return int(device != "cpu" and has_gpus)
 
 
 def _connect(address: str) -> Any:
@@ -115,9 +126,9 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _deliver(parcel: Parcel, run: Run) -> None:
+def _deliver(bundle: Bundle, run: Run) -> None:
     with run.locked():
-        unpack(parcel, run.path)
+        unpack(bundle, run.path)
 
 
 def _failure(reference: Any) -> str | None:
@@ -131,25 +142,25 @@ def _failure(reference: Any) -> str | None:
 
 class _Depot:
     def __init__(self) -> None:
-        self._latest: dict[int, Parcel] = {}
-        self._uncollected: dict[int, Parcel] = {}
+        self._latest: dict[int, Bundle] = {}
+        self._uncollected: dict[int, Bundle] = {}
 
-    def post(self, number: int, parcel: Parcel) -> None:
+    def post(self, number: int, bundle: Bundle) -> None:
         for shelf in (self._latest, self._uncollected):
-            shelf.setdefault(number, {}).update(parcel)
+            shelf.setdefault(number, {}).update(bundle)
 
-    def latest(self, number: int) -> Parcel:
+    def latest(self, number: int) -> Bundle:
         return self._latest.get(number, {})
 
-    def collect(self) -> dict[int, Parcel]:
-        parcels, self._uncollected = self._uncollected, {}
-        return parcels
+    def collect(self) -> dict[int, Bundle]:
+        bundles, self._uncollected = self._uncollected, {}
+        return bundles
 
     def forget(self, number: int) -> None:
         self._latest.pop(number, None)
 
 
-def _work(number: int, job: Job, inputs: dict[str, Any], so_far: Parcel, depot: Any) -> str | None:
+def _work(number: int, job: Job, inputs: dict[str, Any], so_far: Bundle, depot: Any) -> str | None:
     import ray
 
     with tempfile.TemporaryDirectory(prefix="warpzone-") as scratch:

@@ -3,16 +3,22 @@
 import copy
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from warpzone.common.trees import value_at
+from warpzone.envs.game import Game
+from warpzone.envs.registry import game_of
+from warpzone.envs.sources import source_of
 from warpzone.errors import EXPLAINED
+from warpzone.learners.loading import load_agent
 from warpzone.report.judge import judge
 from warpzone.runs.folder import Run
-from warpzone.runs.result import write_result
+from warpzone.runs.result import Result, read_result, write_result
 from warpzone.runs.yaml_files import to_yaml
-from warpzone.training.train import resume, train
+from warpzone.training.resume import resume
+from warpzone.training.train import train
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
 """The environment of every job. Sums come out differently on another number of threads."""
@@ -23,6 +29,13 @@ class Job(NamedTuple):
     variant: str
     config: dict[str, Any]
     tests: dict[str, dict[str, Any]]
+    env: str | None = None
+    """What `--env` said, if that was more than an id."""
+
+    @property
+    def game(self) -> Game:
+        own = source_of(self.env, self.config["env"]).code.game
+        return own or game_of(self.config["env_id"])
 
     @property
     def seed(self) -> int:
@@ -36,19 +49,27 @@ Ended = list[tuple[Job, str | None]]
 """Jobs that have just ended, each with what went wrong."""
 
 
+def files_named(config: Mapping[str, Any], game: Game) -> dict[str, Any]:
+    """By dotted name, each setting that can name a file or a list of them, if it is given."""
+    names = ["demos", "start_from", "own_demos.agent", "distil.teacher"]
+    names += [f"env.{name}" for name in game.file_settings]
+    return {name: value for name in names if (value := value_at(config, tuple(name.split("."))))}
+
+
+def with_paths(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, list):
+        return [with_paths(name, change) for name in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def map_paths(job: Job, change: Callable[[str], str]) -> Job:
     """Change every setting that can name a file."""
-    job = copy.deepcopy(job)
-    places = [(job.config, "demos"), (job.config, "start_from")]
-    places += [(job.config.get("own_demos") or {}, "agent")]
-    places += [(job.config.get("distil") or {}, "teacher")]
-    places += [(job.config["env"], key) for key in ("track", "snapshots", "rom")]
-    places += [(asked, "tracks") for asked in job.tests.values()]
-    for section, key in places:
-        if isinstance(value := section.get(key), str):
-            section[key] = change(value)
-        elif isinstance(value, list):
-            section[key] = [change(name) for name in value]
+    job, game = copy.deepcopy(job), job.game
+    for dotted, value in files_named(job.config, game).items():
+        *section, key = dotted.split(".")
+        value_at(job.config, tuple(section))[key] = with_paths(value, change)
+    for asked in job.tests.values():
+        asked |= {key: with_paths(asked[key], change) for key in game.file_settings if key in asked}
     return job
 
 
@@ -57,9 +78,8 @@ def attempt(
 ) -> str | None:
     """Returns what went wrong, with the cause on its last line."""
     try:
-        rom = job.config["env"].get("rom")
-        _train(job, run, rom, on_report)
-        write_result(run, judge(run, job.tests, rom))
+        _train(job, run, on_report)
+        write_result(run, _judged(job, run))
     except EXPLAINED as error:
         return str(error)
     except Exception:
@@ -67,14 +87,29 @@ def attempt(
     return None
 
 
-def _train(job: Job, run: Run, rom: str | None, on_report: Callable[[Any], None]) -> None:
+def _train(job: Job, run: Run, on_report: Callable[[Any], None]) -> None:
     # The worker of a study that was just killed may still be saving.
     with run.locked(_SECONDS_TO_WAIT_FOR_LOCK):
-        has_begun = run.config_file.exists()
+        has_begun, game = run.config_file.exists(), job.game
+        if has_begun and files_named(run.config(), game) != files_named(job.config, game):
+            run.write_config(job.config)  # the same files, which have moved
     if has_begun:
-        resume(run, rom=rom, on_report=on_report)
+        if not read_result(run):
+            resume(run, env=job.env, on_report=on_report)
         return
+    # A user's function can choose a game's settings, and the variant has the last word on them.
+    settings = job.config["env"]
+    kept = {f"env.{name}": settings[name] for name in source_of(job.env, settings).settings}
     with tempfile.TemporaryDirectory() as scratch:
-        recipe = Path(scratch, "recipe.yaml")
-        recipe.write_text(to_yaml(job.config), encoding="utf-8")
-        train(recipe, out=run.path, on_report=on_report)
+        preset = Path(scratch, "variant.yaml")
+        preset.write_text(to_yaml(job.config), encoding="utf-8")
+        train(preset, out=run.path, env=job.env, set=kept, on_report=on_report)
+
+
+def _judged(job: Job, run: Run) -> Result:
+    player, settings = load_agent(run, env=job.env), job.config["env"]
+    files = {name: settings[name] for name in player.game.file_settings if name in settings}
+    player.env_settings |= player.game.for_playing(files)
+    rom = settings.get("rom") if "rom" in player.game.flags else None
+    verdicts = {name: judge(player, asked, rom) for name, asked in job.tests.items()}
+    return Result(steps=run.steps(), verdicts=verdicts)

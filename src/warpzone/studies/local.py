@@ -1,6 +1,10 @@
-"""Jobs in processes of this machine. Each has its own, so that one crash ends no other."""
+"""Jobs in processes of this machine. Each has its own, so that one crash ends no other.
 
-import contextlib
+The study holds a lock for as long as they should go on. However it stops, the lock comes free, and
+each worker then saves and ends. Windows has no signal for that, and a thread that waits there on
+a pipe can deadlock with the loading of libraries.
+"""
+
 import json
 import os
 import signal
@@ -12,6 +16,8 @@ import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from pathlib import Path
+
+from filelock import FileLock
 
 from warpzone.runs.folder import Run
 from warpzone.runs.study import StudyFolder
@@ -28,43 +34,42 @@ def work_locally(
 
     workers = workers or numba.config.NUMBA_DEFAULT_NUM_THREADS  # the cores that we may use
     waiting, busy = deque(jobs), list[_Worker]()
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                job = waiting.popleft()
-                busy.append(_Worker(job, folder.run(job.variant, job.seed)))
-            time.sleep(_POLL_SECONDS)
-            ended = [worker for worker in busy if worker.process.poll() is not None]
-            busy = [worker for worker in busy if worker not in ended]
-            yield [(worker.job, worker.finish()) for worker in ended]
-    finally:
-        for worker in busy:
-            worker.process.terminate()
-        for worker in busy:
-            worker.finish()
+    with tempfile.TemporaryDirectory(prefix="warpzone-", ignore_cleanup_errors=True) as scratch:
+        lock_file = Path(scratch, "going-on.lock")
+        try:
+            with FileLock(lock_file):
+                while waiting or busy:
+                    while waiting and len(busy) < workers:
+                        job = waiting.popleft()
+                        busy.append(_Worker(job, folder.run(job.variant, job.seed), lock_file))
+                    time.sleep(_POLL_SECONDS)
+                    ended = [worker for worker in busy if worker.process.poll() is not None]
+                    busy = [worker for worker in busy if worker not in ended]
+                    yield [(worker.job, worker.finish()) for worker in ended]
+        finally:
+            for worker in busy:
+                worker.finish()
 
 
 class _Worker:
-    def __init__(self, job: Job, run: Run) -> None:
+    def __init__(self, job: Job, run: Run, lock_file: Path) -> None:
         self.job = job
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(run.path.resolve())],
-            stdin=subprocess.PIPE,
-            stdout=self._output,
-            stderr=subprocess.STDOUT,
-            env=os.environ | ONE_THREAD,
-            start_new_session=True,  # Ctrl-C is for the study, which passes it on
-        )
-        assert self.process.stdin
-        with contextlib.suppress(BrokenPipeError):  # `finish` says why it has gone
-            self.process.stdin.write(json.dumps(job).encode() + b"\n")
-            self.process.stdin.flush()
+        with tempfile.TemporaryFile() as orders:
+            orders.write(json.dumps(job).encode())
+            orders.seek(0)
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, run.path.resolve(), lock_file],
+                stdin=orders,
+                stdout=self._output,
+                stderr=subprocess.STDOUT,
+                env=os.environ | ONE_THREAD | {"PYTHONIOENCODING": "utf-8"},
+                start_new_session=True,  # Ctrl-C is for the study, which passes it on
+            )
 
     def finish(self) -> str | None:
         """Wait for its end, and return what went wrong."""
         status = self.process.wait()
-        self.process.communicate()
         with self._output:
             self._output.seek(0)
             output = self._output.read().decode(errors="replace")
@@ -73,17 +78,17 @@ class _Worker:
         return (output or f"its process ended with status {status}") if status else None
 
 
-def _work() -> None:
-    job = Job(*json.loads(sys.stdin.buffer.readline()))
-    threading.Thread(target=_stop_with_the_study, daemon=True).start()
-    sys.exit(attempt(job, Run(Path(sys.argv[1]))))
+def _work(run_folder: str, lock_file: str) -> None:
+    job = Job(*json.loads(sys.stdin.buffer.read()))
+    threading.Thread(target=_stop_with_the_study, args=[lock_file], daemon=True).start()
+    sys.exit(attempt(job, Run(Path(run_folder))))
 
 
-def _stop_with_the_study() -> None:
-    """However the study's process ends, its end of the pipe closes."""
-    os.read(0, 1)
+def _stop_with_the_study(lock_file: str) -> None:
+    with FileLock(lock_file).acquire(poll_interval=0.1):
+        pass
     signal.raise_signal(signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    _work()
+    _work(*sys.argv[1:])

@@ -1,5 +1,6 @@
 """A study's file, and the jobs that it stands for."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,24 @@ import yaml
 from pydantic import Field, NonNegativeInt, field_validator
 
 from warpzone.common.paths import user_path
-from warpzone.envs.games import MARIO, env_overrides, game_of
-from warpzone.envs.registry import shipped_files
+from warpzone.envs.flags import chosen_settings, settings_from_flags
+from warpzone.envs.game import Game
+from warpzone.envs.registry import game_of, shipped_files
+from warpzone.envs.sources import source_of
+from warpzone.envs.user_code import CodeNames
 from warpzone.errors import InputError
 from warpzone.evaluation.episodes import MAX_EPISODES
-from warpzone.mario.rom import find_rom, read_rom
+from warpzone.evaluation.evaluate import Actions
+from warpzone.report.judge import flags_of, places_played
 from warpzone.report.variants import MAX_RUNS
 from warpzone.runs.folder import Run
 from warpzone.runs.study import slug
 from warpzone.runs.yaml_files import read_config
 from warpzone.settings import Settings
-from warpzone.studies.job import Job, map_paths
-from warpzone.training.config import with_changes
-from warpzone.training.preset_files import in_other_env, preset_files, read_recipe
+from warpzone.studies.job import Job, files_named, map_paths, with_paths
+from warpzone.training.merging import changed
+from warpzone.training.preset_files import preset_files, read_preset
+from warpzone.training.train import planned
 
 
 class TestSettings(Settings):
@@ -29,6 +35,8 @@ class TestSettings(Settings):
     levels: str | list[str] | None = None
     full_game: bool = False
     tracks: list[str] | None = None
+    track_scale: float | None = None
+    actions: Actions | None = None
     episodes: int | None = Field(default=None, ge=1, le=MAX_EPISODES)
     seed: int = Field(default=0, ge=0)
 
@@ -40,13 +48,15 @@ class Study(Settings):
     seeds: list[NonNegativeInt] = Field(default=[0, 1, 2], min_length=1)
     """A list, or how many, counting from 0."""
     steps: int | None = Field(default=None, ge=0)
-    """The budget of each run. By default the recipe's."""
+    """The budget of each run. By default the preset's."""
     set: dict[str, Any] = Field(default={})
     """Changes for every variant, named as in `--set`."""
     variants: dict[str, dict[str, Any] | None] = Field(min_length=1)
     """By name, each one's own changes."""
     tests: dict[str, TestSettings] = Field(default={"": TestSettings()}, min_length=1)
     """By name, what each finished agent is judged on."""
+    baselines: list[str] = Field(default=[])
+    """Agents and folders of demonstrations that stand in the tables."""
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -101,6 +111,7 @@ def plan_jobs(
     chosen: Sequence[str] = (),
     changes: Mapping[str, Any] | None = None,
     rom: str | Path | None = None,
+    env: str | None = None,
 ) -> list[Job]:
     """A seed of every variant comes before the next seed, so a stopped study already compares."""
     by_folder = {slug(name): name for name in study.variants}
@@ -110,7 +121,7 @@ def plan_jobs(
     variants = []
     for name in dict.fromkeys(by_folder[slug(name)] for name in chosen) or study.variants:
         try:
-            variants.append(_first_job(study, name, file.parent, changes or {}, rom))
+            variants.append(_first_job(study, name, file.parent, changes or {}, rom, env))
         except InputError as error:
             raise InputError(f"{file}, variant {name!r}: {error}") from None
     return [
@@ -121,39 +132,56 @@ def plan_jobs(
 
 
 def _first_job(
-    study: Study, name: str, folder: Path, changes: Mapping[str, Any], rom: str | Path | None
+    study: Study,
+    name: str,
+    folder: Path,
+    changes: Mapping[str, Any],
+    rom: str | Path | None,
+    env: str | None,
 ) -> Job:
-    own = dict(study.variants[name] or {})
-    recipe = str(own.pop("recipe", study.recipe))
-    values = read_recipe(recipe if recipe in preset_files() else _whole_path(recipe, folder))
+    own, found = dict(study.variants[name] or {}), functools.partial(whole_path, folder=folder)
+    preset_name = str(own.pop("recipe", study.recipe))
+    preset = read_preset(preset_name if preset_name in preset_files() else found(preset_name))
     layers = [{} if study.steps is None else {"steps": study.steps}, study.set, own, changes]
-    changes = _in_order(layers)
-    if "seed" in changes:
+    if any("seed" in layer for layer in layers):
         raise InputError("`seeds` gives each run its seed, so it cannot be set")
-    env_id = str(changes.get("env_id", values.get("env_id")))
-    config = with_changes(in_other_env(values, env_id), changes)
+    env_ids = [str(layer["env_id"]) for layer in layers if "env_id" in layer]
+    if env and env_ids:
+        raise InputError("give --env or env_id, not both")
+    layers = [{key: layer[key] for key in layer if key != "env_id"} for layer in layers]
+
+    source = source_of(env, _env_keywords(preset.values, *layers))
+    env_id = source.env_id or (env_ids[-1] if env_ids else None)
+    preset = preset.in_env(env_id) if env_id else preset
+    game = source.code.game or game_of(str(preset.values.get("env_id")))
+    if "rom" in game.flags:
+        layers.append({"env": settings_from_flags(game, {"rom": rom})})
+    named = files_named(functools.reduce(changed, layers, preset.values), game)
+    paths = {key: whole for key in named if (whole := with_paths(named[key], found)) != named[key]}
+    config = planned(preset, source, *layers, paths)
     if config.steps is None:
         raise InputError("give `steps`: with a budget in minutes, results would depend on the load")
+    needed = CodeNames.parse(preset.values.get("code") or {})
+    source.code.require(needed, preset.name, "env", "reward", "wrappers", "encoder")
 
+    values = config.as_dict() | {"env": game.located(config.env)}
     tests = {test: asked.model_dump(exclude_defaults=True) for test, asked in study.tests.items()}
-    job = map_paths(Job(name, config.as_dict(), tests), lambda path: _whole_path(path, folder))
-    if config.env_id == MARIO:
-        job.config["env"]["rom"] = str(find_rom(rom or job.config["env"]["rom"]).resolve())
-        read_rom(job.config["env"]["rom"])
+    job = map_paths(Job(name, values, tests, source.code.env and env), found)
     for asked in job.tests.values():
-        _check_test(job, asked)
+        _check_test(game, job.config["env"], asked)
     return job
 
 
-def _in_order(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """One dictionary whose changes, made in turn, leave the last layer's word standing."""
-    changes: dict[str, Any] = {}
+def _env_keywords(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """As far as they are known before the environment is."""
+    keywords: dict[str, Any] = {}
     for layer in layers:
-        changes = {key: value for key, value in changes.items() if key not in layer} | dict(layer)
-    return changes
+        keywords |= layer["env"] if isinstance(layer.get("env"), dict) else {}
+        keywords |= {key[4:]: layer[key] for key in layer if str(key).startswith("env.")}
+    return keywords
 
 
-def _whole_path(name: str, folder: Path) -> str:
+def whole_path(name: str, folder: Path) -> str:
     """Beside the study's file, or else in the current folder. Anything else is a built-in name."""
     for path in (folder / user_path(name), Path(name)):
         file = Run(path).agent_file if Run(path).config_file.exists() else path
@@ -162,12 +190,8 @@ def _whole_path(name: str, folder: Path) -> str:
     return name
 
 
-def _check_test(job: Job, asked: Mapping[str, Any]) -> None:
+def _check_test(game: Game, settings: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
     """Refuse now what `evaluate` would refuse only after the training."""
-    env_id, tracks = job.config["env_id"], asked.get("tracks")
-    env_overrides(env_id, asked.get("levels"), asked.get("full_game", False), tracks)
-    if tracks:
-        from warpzone.kart.catalogue import load_tracks
-
-        settings: Any = game_of(env_id).settings
-        load_tracks(settings.parse(job.config["env"] | {"track": tracks, "generated_tracks": 1}))
+    chosen_settings(game, game.for_playing(settings), flags_of(asked))
+    for place in places_played(game, settings, asked).values():
+        game.check({**settings, **place})

@@ -1,6 +1,7 @@
 """Running what is left of a study, and reporting on all of it."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -10,20 +11,23 @@ from typing import Any, NamedTuple
 from warpzone.common.paths import user_path
 from warpzone.common.storage import replacing
 from warpzone.errors import InputError
+from warpzone.report.baselines import check_baseline
 from warpzone.report.differences import differences
+from warpzone.report.judge import files_played
 from warpzone.report.page import check_page_path
 from warpzone.report.report import report
-from warpzone.report.variants import telling_settings
+from warpzone.report.sameness import inputs_of, question, telling_settings
 from warpzone.runs.folder import check_empty, locked
 from warpzone.runs.result import read_result
 from warpzone.runs.study import Contents, StudyFolder, last_line, slug
 from warpzone.studies.cluster import check_address, work_on_ray
 from warpzone.studies.job import Job
 from warpzone.studies.local import work_locally
-from warpzone.studies.plan import find_study, plan_jobs, read_study
+from warpzone.studies.plan import find_study, plan_jobs, read_study, whole_path
 from warpzone.training.config import Config
 
 _SECONDS_BETWEEN_LOOKS = 2
+_NO_INPUTS: dict[str, Any] = {"inputs": {}}
 _log = logging.getLogger(__name__)
 
 
@@ -51,6 +55,7 @@ def study(
     seeds: int | Sequence[int] | None = None,
     variants: Sequence[str] = (),
     rom: str | Path | None = None,
+    env: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | None = None,
     on_status: Callable[[Status], None] = lambda status: None,
 ) -> Outcome:
@@ -59,10 +64,18 @@ def study(
         raise InputError(f"workers must be 1 or more, not {workers}")
     if ray is not None:
         check_address(ray)
+    if not isinstance(env, str | os.PathLike | None):
+        raise InputError("each run has its own process, so give env as an id or as FILE.py:NAME")
     file = find_study(name)
     plan = read_study(file, seeds)
     changes = dict(set or {}) | ({} if steps is None else {"steps": steps})
-    jobs = plan_jobs(plan, file, variants, changes, rom)
+    jobs = plan_jobs(plan, file, variants, changes, rom, env and os.fspath(env))
+    own_env = jobs[0].env
+    if ray and own_env:
+        raise InputError(f"--env {own_env} cannot be sent to Ray's workers; leave out --ray")
+    baselines = [whole_path(baseline, file.parent) for baseline in plan.baselines]
+    for baseline in baselines:
+        check_baseline(baseline)
     folder = StudyFolder(user_path(out) if out else Path("runs", file.stem))
     if not folder.contents_file.exists():
         check_empty(folder.path)
@@ -79,18 +92,24 @@ def study(
         _log.info("%s: %d of %d runs to do, in %s.", file.stem, len(left), len(jobs), folder.path)
         failures = _work(left, len(jobs), folder, workers, ray, on_status) if left else []
         _log.info("Writing the report.")
-        report([folder.path], folder.report_file, rom=rom, tables=folder.tables_folder)
+        files = {"tables": folder.tables_folder, "charts": folder.charts_folder}
+        report([folder.path, *baselines], folder.report_file, rom=rom, env=own_env, **files)
     return Outcome(folder.report_file, failures)
 
 
 def _check_unchanged(job: Job, folder: StudyFolder) -> None:
     """The seeds of a variant are averaged, so earlier ones must be the same experiment."""
     for run in folder.runs(job.variant):
-        then_and_now = [Config.parse(run.config()).as_dict(), job.config]
-        for setting, (then, now) in differences([*map(telling_settings, then_and_now)]):
+        stored = run.config()
+        # A run from before digests were stored is known by its files' paths.
+        both = (
+            Config.parse(stored).as_dict(),
+            job.config | ({} if inputs_of(stored) else _NO_INPUTS),
+        )
+        for setting, (then, now) in differences([*map(telling_settings, both)]):
             raise InputError(
                 f"{run.path} has {setting} {then}, but the study now has {now}; "
-                "give the same flags as before, or another --out"
+                "give the same files and flags as before, or another --out"
             )
 
 
@@ -102,7 +121,14 @@ def _earlier_variants(folder: StudyFolder, names: Sequence[str]) -> list[str]:
 
 def _is_finished(job: Job, folder: StudyFolder) -> bool:
     result = read_result(folder.run(job.variant, job.seed))
-    return bool(result and {name: v.asked for name, v in result.verdicts.items()} == job.tests)
+    if not result or result.verdicts.keys() != job.tests.keys():
+        return False
+    for name, asked in job.tests.items():
+        verdict, inputs = result.verdicts[name], files_played(job.game, job.config["env"], asked)
+        is_current = verdict.actions is not None  # format 1 lacks some of today's figures
+        if not is_current or question(verdict.asked, verdict.inputs) != question(asked, inputs):
+            return False
+    return True
 
 
 def _work(

@@ -1,21 +1,49 @@
 """Noting the first race of the first kart."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium.vector import VectorWrapper
+from pydantic import model_validator
 
+from warpzone.envs.report_part import Trace
 from warpzone.kart.road import world_position
 from warpzone.kart.track import Track
-from warpzone.runs.result import Drive, Point
+from warpzone.settings import Settings
 
+Point = tuple[float, float]
 _MOST_EDGE_POINTS = 600
 
 
+class Drive(Settings):
+    """One race, in metres, with a place in `line` for every step."""
+
+    track: str
+    left_edge: list[Point]
+    right_edge: list[Point]
+    line: list[Point]
+    speeds: list[float]
+    drifts: list[int]
+    """The steps spent drifting. The other events are the steps at which they began."""
+    boosts: list[int]
+    items: list[int] | None = None
+    """Results of format 1 have them among `boosts`."""
+    wall_hits: list[int]
+    seconds: float | None
+    """None if it did not finish."""
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        has_road = len(self.left_edge) == len(self.right_edge) > 1
+        if not (has_road and 0 < len(self.line) == len(self.speeds)):
+            raise ValueError("a drive needs two edges, and a speed for each place")
+        return self
+
+
 class NotingDrive(VectorWrapper):
-    def __init__(self, env: Any, drives: list[Drive]) -> None:
+    def __init__(self, env: Any, traces: list[Trace]) -> None:
         super().__init__(env)
-        self._simulation, self._drives = env.simulation, drives
+        self._simulation, self._traces = env.unwrapped.simulation, traces
         self._states: list[np.ndarray] = []
         self._has_ended = False
 
@@ -29,9 +57,8 @@ class NotingDrive(VectorWrapper):
             states = np.concatenate(self._states)
             lap_seconds = info["final_info"]["lap_seconds"][0]
             seconds = float(states["lap_started"][-1] + lap_seconds) if terminated[0] else None
-            self._drives.append(
-                _drive(self._simulation.tracks[states["track"][0]], states, seconds)
-            )
+            track = self._simulation.tracks[states["track"][0]]
+            self._traces.append(_drive(track, states, seconds).model_dump(mode="json"))
         return outcome
 
 
@@ -48,7 +75,8 @@ def _drive(track: Track, states: np.ndarray, seconds: float | None) -> Drive:
         line=_points(line),
         speeds=states["speed"].round(1).tolist(),
         drifts=np.flatnonzero(states["drift"]).tolist(),
-        boosts=_rises(states["small_boosts"] + states["big_boosts"] + states["items_used"]),
+        boosts=_rises(states["small_boosts"] + states["big_boosts"]),
+        items=_rises(states["items_used"]),
         wall_hits=_rises(states["wall_hits"]),
         seconds=seconds,
     )

@@ -1,91 +1,72 @@
-"""The kart's line on each track, coloured by speed."""
-
-from collections.abc import Sequence
+"""The kart's line on a track, coloured by speed."""
 
 import numpy as np
 
-from warpzone.report.chart import Chart, Figure, View, compact, figure
-from warpzone.report.table import to_csv
-from warpzone.report.variants import Trial, Variant
-from warpzone.runs.result import Drive
+from warpzone.common.chart import Axis, Chart, Line, Marks, Row, Scale, Series, Symbol, View
+from warpzone.kart.report.drives import Drive
 
 _KM_AN_HOUR = 3.6
-_HEIGHT = 350
+_HEIGHT = 390
+_GAP = [[np.nan, np.nan]]
+_EVENTS: dict[str, tuple[Symbol, str]] = {
+    "Drift boost": ("triangle", "#d81b9a"),
+    "Boost or item": ("triangle", "#d81b9a"),
+    "Item": ("diamond", "#f08c00"),
+    "Wall hit": ("cross", "#e01b24"),
+}
 
 
-def track_maps(variants: Sequence[Variant]) -> dict[str, list[Chart]]:
-    """A chart for each track, for the first judged run of each variant."""
-    drives = {}
-    for variant in variants:
-        if trial := next(filter(_drives, variant.trials), None):
-            drives[trial.name, variant.name] = _drives(trial)
-    fastest = max((max(drive.speeds) for own in drives.values() for drive in own), default=0)
-    return {run: [_chart(name, d, fastest) for d in own] for (run, name), own in drives.items()}
-
-
-def _drives(trial: Trial) -> list[Drive]:
-    verdicts = trial.result.verdicts.values() if trial.result else []
-    return [drive for verdict in verdicts for drive in verdict.drives]
-
-
-def _chart(name: str, drive: Drive, fastest: float) -> Chart:
-    line, speeds = np.array(drive.line), np.array(drive.speeds) * _KM_AN_HOUR
-    left, right = np.array(drive.left_edge), np.array(drive.right_edge)
+def track_map(name: str, drive: Drive, fastest: float) -> Chart:
+    line, left, right = map(np.array, (drive.line, drive.left_edge, drive.right_edge))
     # A track is turned so that it lies along the page.
     turn = np.linalg.svd(left - left.mean(0), full_matrices=False)[2].T
     turn[:, 1] *= np.linalg.det(turn)
-    line, left, right = line @ turn, left @ turn, right @ turn
+    line, left, right = ((points @ turn).round(1) for points in (line, left, right))
 
-    steps = np.arange(len(line))
-    drifts, boosts, hits = (
-        np.isin(steps, s) for s in (drive.drifts, drive.boosts, drive.wall_hits)
-    )
-    edges = np.concatenate([left, left[:1], [[np.nan, np.nan]], right, right[:1]])
-    scale = {"title": {"text": "km/h"}, "thickness": 10, "len": 0.7, "outlinewidth": 0}
-    by_speed: Figure = {
-        "color": compact(speeds.round()),
-        "colorscale": "Viridis",
-        "colorbar": scale,
-    }
-    by_speed |= {"cmin": 0, "cmax": max(fastest * _KM_AN_HOUR, 1), "size": 5}
-    traces = [
-        _trace(
-            np.where(drifts[:, None], line, np.nan),
-            name="Drift",
-            line={"color": "#dcc6f2", "width": 13},
+    speeds = (np.array(drive.speeds) * _KM_AN_HOUR).round(1)
+    drifting = np.isin(np.arange(len(line)), drive.drifts)
+    events = {event: np.isin(np.arange(len(line)), at) for event, at in _events(drive).items()}
+    edges = np.concatenate([left, left[:1], _GAP, right, right[:1]])
+    series: list[Series] = [
+        Line(*_xy(np.where(drifting[:, None], line, np.nan)), "#dcc6f2", "Drift", width=13),
+        Line(*_xy(edges), "#8a93a0", width=1),
+        Marks(
+            *_xy(line),
+            tips=[f"{speed:.0f} km/h" for speed in speeds],
+            size=5,
+            scale=Scale("km/h", speeds, max(fastest * _KM_AN_HOUR, 1)),
         ),
-        _trace(edges, showlegend=False, line={"color": "#8a93a0", "width": 1}),
-        _trace(np.array([left[0], right[0]]), name="Start", line={"color": "black", "width": 4}),
-        _trace(
-            line,
-            showlegend=False,
-            marker=by_speed,
-            hovertemplate="%{marker.color} km/h<extra></extra>",
-        ),
-        _trace(line[boosts], name="Boost", marker=_mark("triangle-up", "#d81b9a")),
-        _trace(line[hits], name="Wall hit", marker=_mark("x", "#e01b24")),
+        Line(*_xy(start_and_arrow(left, right)), name="Start and direction"),
     ]
-    drawn = figure(
-        traces,
-        xaxis={"visible": False},
-        yaxis={"visible": False, "scaleanchor": "x"},
-        showlegend=True,
-        legend={"orientation": "h", "x": 0, "y": 0},
-    )
-    flags = (flag.astype(int) for flag in (drifts, boosts, hits))
-    rows = zip(*np.array(drive.line).T, speeds.round(1), *flags, strict=True)
-    csv = to_csv([("x", "y", "km/h", "drifting", "boost", "wall hit"), *rows])
+    for event, happened in events.items():
+        symbol, colour = _EVENTS[event]
+        series.append(Marks(*_xy(line[happened]), colour, event, symbol=symbol))
+
+    flags = (flag.astype(int) for flag in (drifting, *events.values()))
+    rows = [Row(cells) for cells in zip(*line.T, speeds, *flags, strict=True)]
+    columns = ("x", "y", "km/h", "drifting", *map(str.lower, events))
+    view = View(Axis("x, metres"), Axis("y, metres"), series, columns, rows, is_map=True)
     ending = f"Finished in {drive.seconds:.2f} s" if drive.seconds else "Did not finish"
-    caption = f"{ending}. Boosts: {boosts.sum()}. Wall hits: {hits.sum()}."
-    return Chart(f"{drive.track}: {name}", caption, {"map": View(drawn, csv)}, _HEIGHT)
+    counts = "".join(f" {event}: {happened.sum()}." for event, happened in events.items())
+    return Chart(f"{drive.track}: {name}", f"{ending}.{counts}", {"map": view}, _HEIGHT)
 
 
-def _mark(symbol: str, colour: str) -> Figure:
-    return {"symbol": symbol, "color": colour, "size": 10, "line": {"color": "white", "width": 1}}
+def _events(drive: Drive) -> dict[str, list[int]]:
+    if drive.items is None:
+        return {"Boost or item": drive.boosts, "Wall hit": drive.wall_hits}
+    return {"Drift boost": drive.boosts, "Item": drive.items, "Wall hit": drive.wall_hits}
 
 
-def _trace(points: np.ndarray, **style: object) -> Figure:
-    x, y = (compact(column.round(1)) for column in points.T)
-    mode = "markers" if "marker" in style else "lines"
-    hover = {} if "hovertemplate" in style else {"hoverinfo": "skip"}
-    return {"x": x, "y": y, "mode": mode, **hover, **style}
+def start_and_arrow(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The start line, and an arrow along the road from beside it, sized to suit the track."""
+    across = left[0] - right[0]
+    sideways = across / (np.linalg.norm(across) or 1) * np.ptp(left, axis=0).max() / 50
+    ahead = np.array([sideways[1], -sideways[0]])
+    tail = left[0] + 1.5 * sideways
+    tip = tail + 4 * ahead
+    head = [tip - ahead + 0.7 * sideways, tip, tip - ahead - 0.7 * sideways]
+    return np.array([left[0], right[0], *_GAP, tail, tip, *_GAP, *head])
+
+
+def _xy(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return points[:, 0], points[:, 1]

@@ -41,3 +41,4 @@ tests:
   unseen tracks:
     tracks: [eight, switchback, chicanes, harbour, serpent, grand-prix]
     episodes: 10
+baselines: [kart-scripted]

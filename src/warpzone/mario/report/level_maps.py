@@ -1,87 +1,68 @@
 """Where Mario's episodes end, on a picture of the level."""
 
-import base64
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-import av
 import numpy as np
 
-from warpzone.report.chart import Chart, Figure, View, as_text, colour, figure
-from warpzone.report.table import to_csv
-from warpzone.report.variants import Variant
-from warpzone.runs.result import Ending
-
-LevelPictures = Mapping[str, Mapping[int, np.ndarray]]
-"""By level, and then by area with the first one first: uint8 [height, width, 3]."""
+from warpzone.common.chart import Axis, Chart, Labels, Marks, Row, Series, Symbol, View, colour_of
+from warpzone.mario.report.endings import Ending
 
 _ROW_PIXELS = 1792  # a level is folded into rows, like text
-_GAP = 30
-_PAGE_PIXELS = 1100
+_GAP = 34
 _TILE = 16
-_SYMBOLS = {"died": "circle", "ran out of time": "square", "warped": "diamond"}
+_SHRUNK_TO, _KEY_AND_AXIS = 0.6, 70
+_SYMBOLS: dict[str, Symbol] = {"died": "circle", "ran out of time": "square", "warped": "diamond"}
+_CAPTION = "Where episodes failed. A mark's area grows with its share of that variant's episodes."
+_NOWHERE = np.array([np.nan])
 
 
-def endings_by_level(variants: Sequence[Variant]) -> dict[str, list[tuple[int, Ending]]]:
-    """Each ending comes with the index of its variant."""
-    levels = defaultdict(list)
-    for index, variant in enumerate(variants):
-        for result in filter(None, (trial.result for trial in variant.trials)):
-            for verdict in result.verdicts.values():
-                for ending in verdict.endings:
-                    levels[ending.level].append((index, ending))
-    return dict(sorted(levels.items()))
-
-
-def level_maps(variants: Sequence[Variant], pictures: LevelPictures) -> dict[str, list[Chart]]:
-    """A chart for each area, under a line that sums its level up."""
-    return {
-        _summary(level, [ending for _, ending in endings]): list(
-            _area_charts(level, endings, variants, pictures[level])
-        )
-        for level, endings in endings_by_level(variants).items()
-        if level in pictures
-    }
-
-
-def _summary(level: str, endings: list[Ending]) -> str:
-    counts = Counter(ending.kind for ending in endings).most_common()
-    return f"{level}: of {len(endings):,} episodes, " + ", ".join(f"{n:,} {k}" for k, n in counts)
-
-
-def _area_charts(
+def level_maps(
     level: str,
-    endings: list[tuple[int, Ending]],
-    variants: Sequence[Variant],
+    endings: Mapping[int, Sequence[Ending]],
+    names: Mapping[int, str],
     pictures: Mapping[int, np.ndarray],
-) -> Iterator[Chart]:
+) -> list[Chart]:
+    """A chart for each area of `pictures`. `endings` and `names` are by variant."""
+    charts = []
     for number, (area, picture) in enumerate(pictures.items(), start=1):
-        folded, row_height = _folded(picture), len(picture) + _GAP
-        height, width = folded.shape[:2]
-        failures = defaultdict(list)
-        for index, ending in endings:
-            if ending.area == area and ending.kind != "cleared":
-                failures[index].append(ending)
-        totals = Counter(index for index, _ in endings)
-        traces = [
-            _marks(index, variants[index].name, own, totals[index], row_height)
-            for index, own in failures.items()
-        ]
-        image = {"source": _png_url(folded), "x": 0, "y": 0, "sizex": width, "sizey": height}
-        image["opacity"] = 0.7  # so that the marks stand out
-        axis = {"visible": False, "constrain": "domain"}
-        drawn = figure(
-            traces,
-            images=[image | {"xref": "x", "yref": "y", "layer": "below", "sizing": "stretch"}],
-            annotations=_ruler(picture.shape[1], row_height),
-            xaxis=axis | {"range": [0, width]},
-            yaxis=axis | {"range": [height, 0], "scaleanchor": "x"},
-        )
-        rows = [(variants[i].name, e.kind, e.x, e.y) for i, own in failures.items() for e in own]
-        view = View(drawn, to_csv([("variant", "ending", "x", "y"), *rows]))
+        view = _view(area, picture, endings, names)
+        assert view.picture is not None
         title = f"Level {level}" if number == 1 else f"Level {level}, area {number}"
-        yield Chart(title, "", {"map": view}, round(height * _PAGE_PIXELS / _ROW_PIXELS))
+        height = round(len(view.picture) * _SHRUNK_TO) + _KEY_AND_AXIS
+        charts.append(Chart(title, _CAPTION, {"map": view}, height, is_wide=True))
+    return charts
+
+
+def _view(
+    area: int,
+    picture: np.ndarray,
+    endings: Mapping[int, Sequence[Ending]],
+    names: Mapping[int, str],
+) -> View:
+    folded, row_height = _folded(picture), len(picture) + _GAP
+    series: list[Series] = [_ruler(picture.shape[1], row_height)]
+    rows = []
+    for variant, own in endings.items():
+        series.append(Marks(_NOWHERE, _NOWHERE, colour_of(variant), names[variant], variant))
+        for kind in _SYMBOLS:
+            if failures := [one for one in own if one.area == area and one.kind == kind]:
+                series.append(_marks(variant, names[variant], failures, len(own), row_height))
+                rows += [Row((names[variant], kind, one.x, one.y), variant) for one in failures]
+    series += [
+        Marks(_NOWHERE, _NOWHERE, "#626c7a", kind.capitalize(), symbol=symbol)
+        for kind, symbol in _SYMBOLS.items()
+    ]
+    return View(
+        Axis("Distance, pixels. Each row goes on from the last", (0, _ROW_PIXELS), has_ticks=False),
+        Axis("", (len(folded), 0), has_ticks=False),
+        series,
+        ("variant", "ending", "x", "y"),
+        rows,
+        is_map=True,
+        picture=folded,
+    )
 
 
 def _folded(picture: np.ndarray) -> np.ndarray:
@@ -90,49 +71,29 @@ def _folded(picture: np.ndarray) -> np.ndarray:
     return np.concatenate(np.hsplit(padded, padded.shape[1] // _ROW_PIXELS))
 
 
-def _marks(index: int, name: str, endings: list[Ending], total: int, row_height: int) -> Figure:
-    """One mark for the endings that are close together, with an area that shows their share."""
-    spots = defaultdict(list)
+def _marks(variant: int, name: str, endings: list[Ending], total: int, row_height: int) -> Marks:
+    """One mark for the endings that are close together."""
+    kind, spots = endings[0].kind, defaultdict(list)
     for ending in endings:
-        spots[ending.kind, ending.x // (2 * _TILE), ending.y // (4 * _TILE)].append(ending)
+        spots[ending.x // (2 * _TILE), ending.y // (4 * _TILE)].append(ending)
     groups = sorted(spots.values(), key=len, reverse=True)
     x, y = np.array([np.mean([(e.x, e.y) for e in group], 0) for group in groups]).round().T
     rows, across = np.divmod(x, _ROW_PIXELS)
-    return {
-        "name": as_text(name),
-        "meta": index,
-        "x": across.tolist(),
-        "y": (rows * row_height + np.clip(y, 0, row_height - _GAP - _TILE // 2)).tolist(),
-        "text": [
-            f"{len(group)} of {total} {group[0].kind} near x = {near:,.0f}"
+    return Marks(
+        across,
+        rows * row_height + np.clip(y, 0, row_height - _GAP - _TILE // 2),
+        colour_of(variant),
+        variant=variant,
+        tips=[
+            f"{name}: {len(group)} of {total} {kind} near x = {near:,.0f}"
             for group, near in zip(groups, x, strict=True)
         ],
-        "hoverinfo": "text+name",
-        "mode": "markers",
-        "cliponaxis": False,
-        "marker": {
-            "color": colour(index),
-            "opacity": 0.9,
-            "symbol": [_SYMBOLS[group[0].kind] for group in groups],
-            "size": [round(7 + 36 * math.sqrt(len(group) / total)) for group in groups],
-            "line": {"color": "white", "width": 2},
-        },
-    }
+        symbol=_SYMBOLS[kind],
+        size=[round(7 + 36 * math.sqrt(len(group) / total)) for group in groups],
+    )
 
 
-def _ruler(width: int, row_height: int) -> list[Figure]:
-    style = {"showarrow": False, "xanchor": "left", "yanchor": "top", "font": {"size": 10}}
-    return [
-        style
-        | {"text": f"{x:,}", "x": x % _ROW_PIXELS, "y": (x // _ROW_PIXELS + 1) * row_height - _GAP}
-        for x in range(0, width, 256)
-    ]
-
-
-def _png_url(picture: np.ndarray) -> str:
-    codec = av.CodecContext.create("png", "w")
-    assert isinstance(codec, av.VideoCodecContext)
-    codec.height, codec.width = picture.shape[:2]
-    codec.pix_fmt = "rgb24"
-    packets = codec.encode(av.VideoFrame.from_ndarray(picture, "rgb24")) + codec.encode(None)
-    return "data:image/png;base64," + base64.b64encode(b"".join(map(bytes, packets))).decode()
+def _ruler(width: int, row_height: int) -> Labels:
+    x = np.arange(0, width, 256)
+    rows, across = np.divmod(x, _ROW_PIXELS)
+    return Labels(across, (rows + 1) * row_height - _GAP + 5, texts=[f"{one:,}" for one in x])

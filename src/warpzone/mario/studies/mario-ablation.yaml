@@ -1,6 +1,6 @@
 description: >-
   The choices of Sean Klein's "Deep Q-Learning to Play Mario" (Double DQN, uniform replay and gamma
-  0.9), changed one at a time. The rest is a quick recipe on 1-1, for far fewer than its 5M steps.
+  0.9), changed one at a time. The rest is a quick preset on 1-1, for far fewer than its 5M steps.
 recipe: mario-ddqn
 seeds: 3
 steps: 600_000
@@ -8,7 +8,7 @@ set:
   double: true
   priorities: null
   gamma: 0.9
-  validation: {every_steps: 50_000, episodes: 32}
+  validation: {every_steps: 50_000, episodes: 32, stop_at: null}
   # Like the paper's agent, it sees the whole screen. The rest suits a short run.
   observation: grey
   actions: runner

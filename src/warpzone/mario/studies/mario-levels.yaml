@@ -1,4 +1,4 @@
-description: One recipe on each level of Mario. A run ends early once it clears its level reliably.
+description: One preset on each level of Mario. A run ends early once it clears its level reliably.
 recipe: mario
 seeds: 1
 steps: 5_000_000
@@ -34,4 +34,4 @@ variants:
   8-1: {levels: 8-1}
   8-2: {levels: 8-2}
   8-3: {levels: 8-3}
-  8-4: {levels: 8-4, actions: explorer}  # which can enter pipes
+  8-4: {levels: 8-4}
