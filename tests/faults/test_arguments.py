@@ -12,6 +12,7 @@ from tests.outside import EUROPEAN_MD5
 from tests.training.test_resume import Killed, kill
 from warpzone.cli.main import app
 from warpzone.mario.movies.fm2 import Movie, write_movie
+from warpzone.nes.buttons import Button
 
 SAMPLES = Path(__file__).parents[1] / "released" / "1"
 ODD = [
@@ -19,6 +20,7 @@ ODD = [
     *("~nobody/x", "x" * 300, ".", "movie.fm2", "movie.fm2/x.mp4", "run", "run/config.yaml"),
     *("=", "x=[", "env=3", "env.x.y=1", "hidden.x=1", "track=[]", "levels={}", "env_id=[1]"),
 ]
+STARTING_A_GAME = np.where(np.arange(260) == 40, Button.START, 0).astype(np.uint8)
 GOOD = {
     "train": "kart --out new --track meadow --set num_envs=2",
     "resume": "run --steps 999",
@@ -64,7 +66,7 @@ def test_odd_arguments(name, tmp_path, monkeypatch, length):
     def outcome(folder, words):
         shutil.copytree(SAMPLES / "kart-run", tmp_path / folder / "run")
         monkeypatch.chdir(tmp_path / folder)
-        write_movie(Path("movie.fm2"), Movie(EUROPEAN_MD5, True, np.zeros(5, np.uint8)))
+        write_movie(Path("movie.fm2"), Movie(EUROPEAN_MD5, True, STARTING_A_GAME))
         try:
             return warpzone(*name.split(), *words)
         except Killed:
