@@ -8,8 +8,9 @@ import torch
 from gymnasium.spaces import Box
 from torch import nn
 
-from warpzone.jit.layers import chain
+from warpzone.jit.layers import chain, steps
 from warpzone.jit.layers.compiled import compiled
+from warpzone.jit.layers.modules import IMPOSSIBLE, LogProbs
 from warpzone.learners.encoders import calibrate
 from warpzone.learners.networks import whole_net
 from warpzone.learners.optimiser import Optimiser
@@ -124,8 +125,25 @@ def test_extreme_sums_are_activated_as_by_torch(activation):
     torch.testing.assert_close(compiled(plain)(obs), plain(obs), equal_nan=True)
 
 
+def test_compiled_log_probabilities_are_torchs():
+    rng, plain = np.random.default_rng(0), LogProbs([2, 5, 1, 3])
+    choices = torch.from_numpy(rng.integers([2, 4, 1, 3], size=(30, 4)))
+    logits = 3 * rng.standard_normal((30, 20), np.float32)
+    logits[::2, 9] = IMPOSSIBLE
+    weights, results = torch.from_numpy(rng.random((4, 30), np.float32)), []
+    for layer in (compiled(plain), plain):
+        given = torch.tensor(logits, requires_grad=True)
+        log_probs, entropy = layer(given, choices)
+        assert is_compiled(entropy) == (layer is not plain)
+        ((log_probs * weights).sum() + 7 * entropy).backward()
+        results.append((log_probs, entropy, given.grad))
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("compiled_below", [0, 100])
 @pytest.mark.parametrize("kind", ["adam", "rmsprop"])
-def test_steps_are_torchs(kind):
+def test_steps_are_torchs(kind, compiled_below, monkeypatch):
+    monkeypatch.setattr(steps, "_NUMBERS_WORTH_THREADS", compiled_below)
     with weights_from(np.random.default_rng(0)):
         ours, inputs = torch.nn.Linear(5, 3), torch.randn(4, 7, 5)
     theirs = copy.deepcopy(ours)

@@ -45,11 +45,14 @@ def test_advantages_bootstrap_a_time_limit_but_never_cross_an_end(terminated, en
 
 
 @pytest.mark.parametrize(
-    ("ratio", "advantage", "loss"), [(1.5, 2, -2.4), (0.5, 2, -1.0), (1.5, -2, 3.0), (0.5, -2, 1.6)]
+    ("ratio", "advantage", "loss", "slope"),
+    [(1.5, 2, -2.4, 0), (0.5, 2, -1, -1), (1.5, -2, 3, 3), (0.5, -2, 1.6, 0), (1, 2, -2, -2)],
 )
-def test_clipping_is_pessimistic(ratio, advantage, loss):
-    result = losses.clipped_policy_loss(tensor([ratio]).log(), tensor([advantage]), clip=0.2)
-    assert result.item() == pytest.approx(loss)
+def test_clipping_is_pessimistic(ratio, advantage, loss, slope):
+    log_ratios = tensor([ratio]).log().requires_grad_()
+    result = losses.clipped_policy_loss(log_ratios, tensor([advantage]), clip=0.2)
+    result.backward()
+    assert (result.item(), log_ratios.grad.item()) == pytest.approx((loss, slope))
 
 
 def test_value_clipping_takes_the_larger_error():

@@ -44,7 +44,7 @@ def test_it_learns_and_is_needed_to_load_the_agent(settings, steps, tmp_path):
     agent = Agent.load(file, Mine)
     assert best(agent, stack([Nested.show(cue) for cue in range(3)])).tolist() == [-1, 0, 1]
     assert agent.network.custom_encoder.norm.running_mean.any()
-    with pytest.raises(InputError, match="its own encoder, Mine"):
+    with pytest.raises(InputError, match="give encoder=Mine again"):
         Agent.load(file)
     with pytest.raises(InputError, match=r"does not fit this encoder: \S*norm.bias is"):
         Agent.load(file, lambda space: Mine(space, 32))

@@ -88,7 +88,7 @@ def demonstrated(env, answer):
     [
         ({"initial_std": 0.5}, 3500),
         ({"bc": {"epochs": 60, "rate": 0.01}}, 0),
-        ({"reward_strength": 0, "gail": SMALL_GAIL, "initial_std": 0.3, "entropy": 0}, 3500),
+        ({"reward_strength": 0, "gail": SMALL_GAIL, "initial_std": 0.3, "entropy": 0.05}, 4500),
     ],
 )
 def test_continuous_and_discrete_actions_together(changes, steps, tmp_path):

@@ -15,7 +15,8 @@ from torch import Tensor, nn
 
 from warpzone.common.spaces import choice_sizes, from_leaves, leaf_values, leaves
 from warpzone.errors import InputError
-from warpzone.learners.distributions import IMPOSSIBLE, Categorical, Gaussian
+from warpzone.jit.layers.modules import IMPOSSIBLE
+from warpzone.learners.distributions import Categorical, Gaussian
 
 
 class Actions(nn.Module):

@@ -8,10 +8,10 @@ import torch
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
+from warpzone.jit.layers.compiled import compiled
+from warpzone.jit.layers.modules import LogProbs
 from warpzone.jit.layers.sampling import sample
 
-IMPOSSIBLE = -1e30
-"""A logit or Q-value. Minus infinity would make the entropy NaN."""
 _NO_BOUND = 1e9  # beyond it, a bound is only the limit of a number type
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
@@ -19,52 +19,42 @@ _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 class Categorical(nn.Module):
     """One for each branch. Every branch has as many logits as the widest, of which some may pad."""
 
-    padding: Tensor
-
     def __init__(self, sizes: Sequence[int]) -> None:
         super().__init__()
         self.sizes, self._shape = np.array(sizes), (len(sizes), max(sizes))
         self.outputs = math.prod(self._shape)
         self._is_real = np.arange(max(sizes)) < self.sizes[:, None]
-        self._is_padded = min(sizes) < max(sizes)
-        padding = torch.from_numpy(~self._is_real)[..., None] * IMPOSSIBLE
-        self.register_buffer("padding", padding, persistent=False)
+        self.log_probs = compiled(LogProbs(sizes))
 
     def forbidden(self, action_masks: np.ndarray) -> Tensor:
         """A branch with no choice left, as at the end of a game, is left free."""
         allowed = np.zeros((len(action_masks), *self._shape), bool)
         allowed[:, self._is_real] = action_masks
         forbidden = ~allowed & self._is_real & allowed.any(2, keepdims=True)
-        return torch.from_numpy(forbidden).flatten(1).to(self.padding.device)
+        return torch.from_numpy(forbidden).flatten(1).to(self.log_probs.padding.device)
 
     def branches(self, logits: Tensor) -> list[Tensor]:
         starts = range(0, self.outputs, self._shape[1])
         return [logits[:, at : at + n] for at, n in zip(starts, self.sizes.tolist(), strict=True)]
 
     def sample(self, logits: Tensor, rng: np.random.Generator, temperature: float) -> Tensor:
+        rows = np.ascontiguousarray(logits.numpy(force=True)).reshape(-1, *self._shape)
         if temperature == 0:
-            return self._log_probs(logits).argmax(1).T
-        with np.errstate(over="ignore"):
-            scaled = logits.numpy(force=True).reshape(-1, *self._shape) / np.float32(temperature)
-        draws = rng.random((len(self.sizes), len(logits)), np.float32)
-        return torch.from_numpy(sample(scaled, self.sizes, draws)).to(logits.device)
+            choices = np.where(self._is_real, rows, -np.inf).argmax(2)
+        else:
+            draws = rng.random((len(self.sizes), len(rows)), np.float32)
+            choices = sample(rows, self.sizes, draws, float(temperature))
+        return torch.from_numpy(choices).to(logits.device)
 
     def evaluate(self, logits: Tensor, choices: Tensor) -> tuple[Tensor, Tensor]:
-        log_probs = self._log_probs(logits)
-        entropy = (log_probs.exp() * log_probs).sum() / -len(logits)
-        return log_probs.gather(1, choices.T[:, None]).squeeze(1), entropy
+        return self.log_probs(logits, choices)
 
     def cloning_loss(self, logits: Tensor, choices: Tensor) -> Tensor:
         """Cross-entropy, averaged over branches and samples."""
-        return -self._log_probs(logits).gather(1, choices.T[:, None]).mean()
+        return -self.log_probs(logits, choices)[0].mean()
 
     def features(self, choices: Tensor) -> Tensor:
         return nn.functional.one_hot(choices, self._shape[1]).flatten(1).float()
-
-    def _log_probs(self, logits: Tensor) -> Tensor:
-        """[branch, choice, batch]: with the batch last, each operation runs along long rows."""
-        logits = logits.T.contiguous().view(*self._shape, -1)
-        return (logits + self.padding if self._is_padded else logits).log_softmax(1)
 
 
 class Gaussian(nn.Module):

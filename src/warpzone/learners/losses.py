@@ -41,8 +41,10 @@ def advantages(
 def clipped_policy_loss(log_ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
     """The negative of PPO's clipped objective (Schulman et al.)."""
     ratios = log_ratios.exp()
-    clipped = ratios.clamp(1 - clip, 1 + clip)
-    return -torch.minimum(ratios * advantages, clipped * advantages).mean()
+    unclipped = ratios * advantages
+    # It is the lesser only where it is flat, so its gradient need not be worked out.
+    clipped = ratios.detach().clamp(1 - clip, 1 + clip) * advantages
+    return -torch.where(clipped < unclipped, clipped, unclipped).mean()
 
 
 def value_loss(values: Tensor, returns: Tensor, old_values: Tensor, clip: float | None) -> Tensor:

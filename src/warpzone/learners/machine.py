@@ -73,10 +73,10 @@ def joined(parts: Sequence[Any]) -> Any:
 
 def take_rows(values: Any, rows: np.ndarray | slice) -> Any:
     """`values[rows]`, of a tensor, None or a tuple of those. NumPy is several times as fast."""
-    if isinstance(values, tuple):
-        return tuple([take_rows(part, rows) for part in values])
     if values is None:
         return None
-    if values.is_cpu and isinstance(rows, np.ndarray):
+    if isinstance(values, tuple):
+        return tuple([take_rows(part, rows) for part in values])
+    if values.is_cpu and type(rows) is np.ndarray:
         return torch.from_numpy(values.numpy().take(rows, axis=0))
     return values[rows]

@@ -126,6 +126,8 @@ def _upgraded_optimiser(slots: Any, weights: Arrays) -> Arrays:
     for key, value in slots.items():
         rule, position, kind = key.split(".")
         name = rules[int(rule)][int(position)]
+        if kind == "step" and f"{rule}.{position}.exp_avg" not in slots:
+            continue  # only Adam uses its count
         shape = () if kind == "step" else weights[name].shape
         kinds.setdefault(kind, {})[name] = value.reshape(shape).astype(np.float32)
     return {

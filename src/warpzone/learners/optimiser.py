@@ -6,13 +6,11 @@ The classes of `torch.optim` load torch's compiler, which takes seconds, so they
 import math
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
 from warpzone.errors import InputError
-from warpzone.jit.kernels import kernel
+from warpzone.jit.layers.steps import Adam, clip_gradients
 from warpzone.learners.machine import has_bfloat16, keep_freed_memory
 from warpzone.learners.settings import OptimiserSettings
 from warpzone.learners.state import restored, state_of
@@ -34,28 +32,30 @@ class Optimiser:
         if not (settings.rate.start or settings.rate.end):
             raise InputError("optimiser.rate is 0, so nothing would be learned")
         keep_freed_memory()
-        self._longest = settings.max_gradient_norm
-        rest = dict(network.named_parameters())
-        self._weights = list(rest.values())
-        self._rules: list[_Rule] = []
-        if settings.kind == "muon":
-            layers = [m for m in network.modules() if isinstance(m, _MATRIX_LAYERS)]
-            matrices = {layer.weight for layer in layers if not isinstance(layer, Head)}
-            hidden = {name: rest.pop(name) for name in list(rest) if rest[name] in matrices}
-            self._rules.append(_Muon(hidden, settings, bfloat16 is not False and has_bfloat16()))
-        self._rules.append((_RMSprop if settings.kind == "rmsprop" else _Adam)(rest, settings))
+        network.zero_grad()
+        self._longest, self._weights = settings.max_gradient_norm, list(network.parameters())
+        layers = [m for m in network.modules() if isinstance(m, _MATRIX_LAYERS)]
+        hidden = {layer.weight for layer in layers if not isinstance(layer, Head)}
+        self._rules: dict[str, _Adam | _Muon] = {}
+        for name, weight in network.named_parameters():
+            if settings.kind == "muon" and weight in hidden:
+                may_halve = bfloat16 is not False and has_bfloat16()
+                self._rules[name] = _Muon(weight, settings, may_halve)
+            else:
+                rule = _RMSprop if settings.kind == "rmsprop" else _Adam
+                self._rules[name] = rule(weight, settings)
 
     def step(self, loss: Tensor, rate: float) -> None:
         if not math.isfinite(loss.item()):
-            raise Diverged(f"the loss became {loss.item()}; try a lower rate")
-        for weight in self._weights:
-            weight.grad = None
+            raise Diverged(f"the loss became {loss.item()}; try a lower learning rate")
         loss.backward()
         with torch.no_grad():
             if self._longest:
-                _clip_gradients(self._weights, self._longest)
-            for rule in self._rules:
-                rule.step(rate)
+                clip_gradients(self._weights, self._longest)
+            for weight, rule in zip(self._weights, self._rules.values(), strict=True):
+                if (gradient := weight.grad) is not None:
+                    rule.step(gradient, rate)
+                    weight.grad = None
 
     def state(self) -> dict[str, Any]:
         return {name: state_of(value) for name, value in self._running().items()}
@@ -68,116 +68,51 @@ class Optimiser:
             running[name].copy_(restored(running[name], value))
 
     def _running(self) -> dict[str, Tensor]:
-        return {
-            f"{name}.{kind}": value
-            for rule in self._rules
-            for name, (_, *values) in rule.rows.items()
-            for kind, value in zip((*rule.means, "step"), values, strict=True)
-        }
+        rules = self._rules.items()
+        return {f"{name}.{kind}": x for name, rule in rules for kind, x in rule.running.items()}
 
 
-def _clip_gradients(weights: list[nn.Parameter], longest: float) -> None:
-    """`clip_grad_norm_`, which on a CPU takes several times as long as this."""
-    if not weights[0].is_cpu:
-        nn.utils.clip_grad_norm_(weights, longest)
-        return
-    arrays = [weight.grad.numpy() for weight in weights if weight.grad is not None]
-    length = math.sqrt(sum(_sum_of_squares(array.ravel("K")) for array in arrays))
-    if length > longest:
-        for array in arrays:
-            array *= longest / length
+class _Adam:
+    def __init__(self, weight: Tensor, settings: OptimiserSettings) -> None:
+        mean, square, count = (
+            torch.zeros_like(weight),
+            torch.zeros_like(weight),
+            weight.new_zeros(()),
+        )
+        self.running = {"exp_avg": mean, "exp_avg_sq": square, "step": count}
+        self._adam = Adam(weight, mean, square, count)
+        self._constants = settings.momentum, settings.decay, settings.smoothing
+
+    def step(self, gradient: Tensor, rate: float) -> None:
+        self._adam.step(gradient, rate, *self._constants)
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _sum_of_squares(values: np.ndarray) -> float:
-    total = np.float32(0)
-    for i in range(len(values)):
-        total += values[i] * values[i]
-    return float(total)
+class _RMSprop(_Adam):
+    """It is Adam with no momentum, so late in a run that nothing is corrected for the start."""
+
+    def __init__(self, weight: Tensor, settings: OptimiserSettings) -> None:
+        super().__init__(weight, settings.model_copy(update={"momentum": 0.0}))
+        self.running["step"] += 1e12
+        self.running = {"square_avg": self.running["exp_avg_sq"]}
 
 
-class _Rule:
-    """A way to move weights, which keeps the running `means` and a step count for each of them."""
-
-    means: tuple[str, ...]
-
-    def __init__(self, weights: dict[str, nn.Parameter], settings: OptimiserSettings) -> None:
-        self._settings = settings
-        self.rows = {
-            name: (weight, *(torch.zeros_like(weight) for _ in self.means), weight.new_zeros(()))
-            for name, weight in weights.items()
-        }
-
-    def step(self, rate: float) -> None:
-        moving = [(row[0].grad, *row) for row in self.rows.values() if row[0].grad is not None]
-        if moving:
-            self._move(rate, *map(list, zip(*moving, strict=True)))
-
-    def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        """The columns are gradients, weights, each of the means, and step counts."""
-        raise NotImplementedError
-
-
-class _Adam(_Rule):
-    means = ("exp_avg", "exp_avg_sq")
-
-    def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        _adam(rate, self._settings.momentum, self._settings, *columns)
-
-
-class _RMSprop(_Rule):
-    means = ("square_avg",)
-
-    def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        # It is Adam with no momentum, so late in a run that nothing is corrected for the start.
-        gradients, weights, squares, steps = columns
-        late = [steps[0] + 1e12] * len(steps)
-        _adam(rate, 0, self._settings, gradients, weights, gradients, squares, late)
-
-
-def _adam(rate: float, beta1: float, settings: OptimiserSettings, *columns: list[Tensor]) -> None:
-    gradients, weights, means, squares, steps = columns
-    adam(
-        weights,
-        gradients,
-        means,
-        squares,
-        [],
-        steps,
-        fused=True,
-        lr=rate,
-        beta1=beta1,
-        beta2=settings.decay,
-        eps=settings.smoothing,
-        weight_decay=0,
-        amsgrad=False,
-        maximize=False,
-    )
-
-
-class _Muon(_Rule):
+class _Muon:
     """Momentum, with each matrix's step made nearly orthogonal (Jordan et al.).
 
     torch has one, but it refuses convolutions and works in bfloat16, which most CPUs emulate.
     """
 
-    means = ("velocity",)
+    def __init__(self, weight: Tensor, settings: OptimiserSettings, may_halve: bool) -> None:
+        self._weight, self._momentum, self._may_halve = weight, settings.momentum, may_halve
+        self.running = {"velocity": torch.zeros_like(weight)}
 
-    def __init__(
-        self, weights: dict[str, nn.Parameter], settings: OptimiserSettings, may_halve: bool
-    ) -> None:
-        super().__init__(weights, settings)
-        self._may_halve = may_halve
-
-    def _move(self, rate: float, *columns: list[Tensor]) -> None:
-        momentum = self._settings.momentum
-        for gradient, weight, velocity, _ in zip(*columns, strict=True):
-            velocity.lerp_(gradient, 1 - momentum)
-            ahead = gradient.lerp_(velocity, momentum).flatten(1)
-            direction = orthogonalised(ahead, self._may_halve)
-            # This size matches a typical step of Adam, so one rate serves both.
-            size = 0.2 * math.sqrt(max(direction.shape))
-            weight.sub_(direction.reshape(weight.shape), alpha=rate * size)
+    def step(self, gradient: Tensor, rate: float) -> None:
+        velocity = self.running["velocity"].lerp_(gradient, 1 - self._momentum)
+        ahead = gradient.lerp_(velocity, self._momentum).flatten(1)
+        direction = orthogonalised(ahead, self._may_halve)
+        # This size matches a typical step of Adam, so one rate serves both.
+        size = 0.2 * math.sqrt(max(direction.shape))
+        self._weight.sub_(direction.reshape(self._weight.shape), alpha=rate * size)
 
 
 def orthogonalised(matrix: Tensor, may_halve: bool = False) -> Tensor:

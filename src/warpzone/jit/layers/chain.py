@@ -1,6 +1,7 @@
 """Running torch's layers through the compiled passes, as one step of its automatic gradients."""
 
 import ctypes
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from warpzone.jit.layers import batches, passes, units
-from warpzone.jit.layers.modules import FlattenMaps, Heads, Standardise
+from warpzone.jit.layers.modules import FlattenMaps, Heads, Standardise, is_compilable
 from warpzone.jit.layers.route import Route, Shape, route_for
 from warpzone.jit.layers.vectors import LANES
 
@@ -42,6 +43,7 @@ class Chain:
         self._heads = tuple(head.out_features for head in heads)
         self._gives_maps = bool(shapes[-1].size) and type(modules[-1]) is not FlattenMaps
         self._weights = [weight for module in modules for weight in module.parameters()]
+        self._binding: _Binding | None = None
 
     @classmethod
     def leading(cls, modules: Sequence[nn.Module]) -> "Chain | None":
@@ -70,11 +72,15 @@ class Chain:
             inputs = inputs.contiguous(memory_format=_LAYOUTS[inputs.ndim])
         layout = inputs.shape[1:], inputs.stride()[1:]
         route = route_for(self._shapes, self._heads, are_bytes, *layout)
-        scaling = (self._standardise.centre, self._standardise.scale) if self._standardise else ()
-        if torch.is_grad_enabled():
-            outputs = _Function.apply(route, inputs, scaling, *self._weights)
-        else:
-            outputs = _Pass(route, inputs, scaling, self._weights).outputs()
+        first = self._standardise
+        scaling = () if first is None else (first.centre, first.scale)
+        pointers, binding = [weight.data_ptr() for weight in self._weights], self._binding
+        if binding is None or binding.made_from != pointers:
+            binding = self._binding = _Binding(route, self._weights, pointers)
+        done = _Pass(route, inputs, scaling, binding)
+        outputs = (
+            _Function.apply(done, *self._weights) if torch.is_grad_enabled() else done.outputs()
+        )
         if self._gives_maps:
             channels, *sides = route.sides
             return outputs[0].view(-1, *sides, channels).permute(0, 3, 1, 2)
@@ -82,10 +88,10 @@ class Chain:
 
     def _suits(self, inputs: Tensor) -> bool:
         """The passes give the inputs no gradient, and so leave second derivatives to torch too."""
-        if torch.compiler.is_compiling() or torch.jit.is_tracing() or inputs.requires_grad:
+        if not is_compilable(inputs) or inputs.requires_grad:
             return False
         weight, first = self._weights[0], self._shapes[0]
-        is_usual = inputs.is_cpu and weight.is_cpu and weight.dtype == torch.float32
+        is_usual = weight.is_cpu and weight.dtype == torch.float32
         if not (is_usual and inputs.numel()) or torch.is_autocast_enabled("cpu"):
             return False
         if not first.size:
@@ -127,6 +133,31 @@ def _cuts(route: Route, batch: int) -> list[int]:
     return [part * batch // parts for part in range(parts + 1)]
 
 
+class _Binding:
+    """Where a chain's weights lie, in the layout of the passes. The heads are joined in a copy."""
+
+    def __init__(self, route: Route, weights: Sequence[Tensor], pointers: list[int]) -> None:
+        self._kept = [w.detach().contiguous(memory_format=_LAYOUTS[w.ndim]) for w in weights]
+        self.pointers = [weight.data_ptr() for weight in self._kept]
+        self.made_from = pointers if pointers == self.pointers else None
+        """It serves for as long as the weights stay there, unless it had to rearrange some."""
+        self._copies: list[tuple[int, int, int]] = []
+        if route.heads:
+            first, width, terms = -2 * len(route.heads), route.sides[0], weights[-2].shape[1]
+            self._kept += [torch.zeros(width, terms), torch.zeros(width)]
+            joined, sources = self._kept[-2:], iter(self.pointers[first:])
+            for rows, whole in itertools.product(route.heads, joined):
+                self._copies.append((whole[rows].data_ptr(), next(sources), whole[rows].nbytes))
+            self.pointers = [*self.pointers[:first], *(whole.data_ptr() for whole in joined)]
+
+    def __reduce__(self) -> Any:
+        return type(None), ()  # a copy of the weights lies elsewhere
+
+    def join_heads(self) -> None:
+        for copy in self._copies:
+            ctypes.memmove(*copy)
+
+
 class _Pass:
     """One batch's forward pass, and all the memory that its addresses point to.
 
@@ -134,43 +165,32 @@ class _Pass:
     """
 
     def __init__(
-        self, route: Route, inputs: Tensor, scaling: Sequence[Tensor], weights: Sequence[Tensor]
+        self, route: Route, inputs: Tensor, scaling: Sequence[Tensor], binding: _Binding
     ) -> None:
-        self._route, batch, width = route, len(inputs), math.prod(route.sides)
-        weights = [weight.contiguous(memory_format=_LAYOUTS[weight.ndim]) for weight in weights]
-        self._kept: list[Any] = [inputs, scaling, weights]
-        waiting = [weight.data_ptr() for weight in weights]
-        if route.heads:
-            first = -2 * len(route.heads)
-            waiting[first:] = self._join_heads(weights[first:])
-
+        self._route, batch, width = route, inputs.shape[0], math.prod(route.sides)
+        self._kept = inputs, scaling, binding
+        binding.join_heads()
         memory = np.empty(batch * route.floats + _ALIGNMENT // 4, np.float32)
         start = memory.ctypes.data
         given = [inputs.data_ptr(), *([part.data_ptr() for part in scaling] or (0, 0))]
-        addresses, skipped = [], -start % _ALIGNMENT
-        for count, *places in route.layers:
+        addresses, waiting, first = [], binding.pointers, start + -start % _ALIGNMENT
+        for count, sums, inverse_stds, outputs in route.layers:
             own, waiting = [*waiting[:count], 0, 0][:4], waiting[count:]
-            results = [start + skipped + 4 * batch * place for place in places]
-            addresses.append((*given, *own, *results))
-            given = [results[-1], 0, 0]
-        self._addresses = np.array(addresses, passes.ADDRESSES)
+            end = first + 4 * batch * outputs
+            addresses += [
+                *given,
+                *own,
+                first + 4 * batch * sums,
+                first + 4 * batch * inverse_stds,
+                end,
+            ]
+            given = [end, 0, 0]
+        self._addresses = np.array(addresses, np.int64).view(passes.ADDRESSES)
         last = memory[(given[0] - start) // 4 :][: batch * width]
         self._last = last.reshape(batch, width)
 
         self._cuts = _cuts(route, batch)
         batches.forward(route.plans, self._addresses, self._cuts)
-
-    def _join_heads(self, weights: Sequence[Tensor]) -> tuple[int, int]:
-        width, terms = self._route.sides[0], weights[0].shape[1]
-        joined = np.zeros(width * (terms + 1), np.float32)
-        self._kept.append(joined)
-        bias = joined.ctypes.data
-        matrix = bias + 4 * width
-        for number, rows in enumerate(self._route.heads):
-            for start, row_bytes, part in ((matrix, 4 * terms, 0), (bias, 4, 1)):
-                source, size = weights[2 * number + part].data_ptr(), rows.stop - rows.start
-                ctypes.memmove(start + rows.start * row_bytes, source, size * row_bytes)
-        return matrix, bias
 
     def outputs(self) -> tuple[Tensor, ...]:
         parts = self._route.heads or [slice(None)]
@@ -188,11 +208,11 @@ class _Pass:
 
 class _Function(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, route: Route, inputs: Tensor, scaling: Any, *weights: Tensor) -> Any:
-        ctx.done = _Pass(route, inputs, scaling, weights)
-        return ctx.done.outputs()
+    def forward(ctx: Any, done: _Pass, *weights: Tensor) -> Any:
+        ctx.done = done
+        return done.outputs()
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *grad_outputs: Tensor) -> Any:
-        return None, None, None, *ctx.done.gradients([grads.numpy() for grads in grad_outputs])
+        return None, *ctx.done.gradients([grads.numpy() for grads in grad_outputs])

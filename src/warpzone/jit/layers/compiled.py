@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 from torch import nn
 
 from warpzone.jit.layers.chain import Chain
+from warpzone.jit.layers.log_probs import CompiledLogProbs
+from warpzone.jit.layers.modules import LogProbs
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -14,9 +16,12 @@ Module = TypeVar("Module", bound=nn.Module)
 def compiled(module: Module) -> Module:
     """The same module, with the same parameters under the same names, but quicker on a CPU.
 
-    In each `nn.Sequential`, however deep, the runs of layers that `Chain` knows become one call.
-    torch still runs all other layers, and every layer on a GPU, under autocast, or for export.
+    In each `nn.Sequential`, however deep, the runs of layers that `Chain` knows become one call,
+    as `LogProbs` does. torch still runs all other layers, and every layer on a GPU, under
+    autocast, or for export.
     """
+    if type(module) is LogProbs:
+        return cast(Module, CompiledLogProbs(module.sizes.tolist()))
     for name, child in module.named_children():
         setattr(module, name, compiled(child))
     if type(module) is not nn.Sequential:

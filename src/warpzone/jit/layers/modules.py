@@ -1,9 +1,19 @@
 """Plain torch layers that `compiled` knows, beside torch's own."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+IMPOSSIBLE = -1e30
+"""A logit or Q-value. Minus infinity would make the entropy NaN."""
 _SMALLEST_STD = 0.1
+
+
+def is_compilable(inputs: Tensor) -> bool:
+    """Otherwise torch must do the work: on a GPU, or for export."""
+    return inputs.is_cpu and not (torch.compiler.is_compiling() or torch.jit.is_tracing())
 
 
 class Standardise(nn.Module):
@@ -49,3 +59,21 @@ class Heads(nn.ModuleDict):
             return tuple(head(features) for head in self.values())
         with torch.autocast(features.device.type, enabled=False):
             return self.forward(features.float())
+
+
+class LogProbs(nn.Module):
+    """Of categorical distributions with these `sizes`, whose logits are padded to the widest."""
+
+    padding: Tensor
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        super().__init__()
+        self.sizes = np.array(sizes)
+        is_unused = np.arange(max(sizes)) >= self.sizes[:, None]
+        self.register_buffer("padding", torch.tensor(is_unused) * IMPOSSIBLE, persistent=False)
+
+    def forward(self, logits: Tensor, choices: Tensor) -> tuple[Tensor, Tensor]:
+        """Each choice's log-probability, as [branch, batch], and the mean entropy of a row."""
+        log_probs = (logits.reshape(-1, *self.padding.shape) + self.padding).log_softmax(2)
+        entropy = -(log_probs.exp() * log_probs).sum() / len(logits)
+        return log_probs.gather(2, choices[..., None])[..., 0].T, entropy

@@ -8,7 +8,9 @@ from warpzone.jit.kernels import kernel
 
 
 @kernel
-def sample(logits: np.ndarray, sizes: np.ndarray, draws: np.ndarray) -> np.ndarray:
+def sample(
+    logits: np.ndarray, sizes: np.ndarray, draws: np.ndarray, temperature: float
+) -> np.ndarray:
     """`logits` is [sample, branch, choice], and `draws` is [branch, sample], from 0 up to 1."""
     actions = np.zeros(logits.shape[:2], np.int64)
     weights = np.empty(logits.shape[2], np.float32)
@@ -18,7 +20,7 @@ def sample(logits: np.ndarray, sizes: np.ndarray, draws: np.ndarray) -> np.ndarr
             for choice in range(1, size):
                 highest = max(highest, logits[row, branch, choice])
             for choice in range(size):
-                total += math.exp(logits[row, branch, choice] - highest)
+                total += math.exp(np.float32((logits[row, branch, choice] - highest) / temperature))
                 weights[choice] = total
             # Below the total whatever the rounding, so a masked choice is never drawn.
             drawn = np.float64(total) * draws[branch, row]
