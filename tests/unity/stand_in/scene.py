@@ -7,6 +7,7 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
+from google.protobuf.wrappers_pb2 import BytesValue
 
 
 class Behaviour(NamedTuple):
@@ -140,7 +141,9 @@ def fill(info, record):
         if sensed.dtype == np.uint8:
             observation.compression, observation.png = 1, pngs(sensed)
         else:
-            observation.floats.values.extend(sensed.ravel().tolist())
+            # A packed field is laid out as bytes are, and this is far quicker than a list.
+            packed = BytesValue(value=sensed.astype("<f4").tobytes()).SerializeToString()
+            observation.floats.MergeFromString(packed)
 
 
 def describe(brain, behaviour):
