@@ -1,5 +1,6 @@
 """From what seeds scored, to one number with its interval and its counts."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,8 +10,6 @@ from warpzone.evaluation.intervals import share_interval
 from warpzone.report.seeds import over_seeds
 from warpzone.report.table import Number
 from warpzone.runs.result import Figures, Verdict
-
-SAME_IN_EACH = "in each seed"
 
 
 def measure_keys(figures: Figures) -> list[str]:
@@ -78,12 +77,14 @@ def pooled(measure: Measure, seeds: Sequence[Figures]) -> Number | None:
     counts = {"seeds": (count, len(seeds)), "episodes": (int(counted), episodes_in(seeds))}
     if count == 1:
         own = seeds[0].get(f"{key}_interval") if len(seeds) == 1 else None
-        return Number(mean, measure.style, own if isinstance(own, tuple) else None, counts=counts)
-    if np.ptp(values[np.isfinite(values)]) == 0:  # an interval of no width would claim too much
-        return Number(mean, measure.style, remark=SAME_IN_EACH, counts=counts)
-    # Of the game's own measures, those that were never negative are taken to be counts or times.
-    low = max(low, 0.0) if measure.of != "reward" and np.nanmin(values) >= 0 else low
-    return Number(mean, measure.style, (low, high), counts=counts)
+        interval, each = own if isinstance(own, tuple) else None, "episode"
+    else:
+        # What was never negative is taken to be a count or a time, unless it is a reward.
+        is_positive = measure.of != "reward" and np.nanmin(values) >= 0
+        interval, each = (max(low, 0.0) if is_positive else low, high), "seed"
+    if interval and math.isclose(*interval):  # an interval of no width would claim too much
+        return Number(mean, measure.style, remark=f"in each {each}", counts=counts)
+    return Number(mean, measure.style, interval, counts=counts)
 
 
 def episodes_in(seeds: Sequence[Figures]) -> int:

@@ -17,7 +17,7 @@ from warpzone.evaluation.episodes import MAX_EPISODES
 from warpzone.report import baselines, clips
 from warpzone.report.figures import lacks_the_lead, measures_in
 from warpzone.report.given_code import GivenCode
-from warpzone.report.judge import Asked, judge, places_played
+from warpzone.report.judge import judge, places_played
 from warpzone.report.page import check_page_path, write_charts, write_page, write_tables
 from warpzone.report.sameness import inputs_of
 from warpzone.report.sections import Clip, Section, galleries_of, lay_out
@@ -37,8 +37,8 @@ def report(
     env: Env | None = None,
     wrappers: Sequence[Wrapper] = (),
     encoder: Encoder | None = None,
-    tables: Path | None = None,
-    charts: Path | None = None,
+    tables: str | Path | None = None,
+    charts: str | Path | None = None,
 ) -> Path:
     """Report on runs and studies, and change none of them. `episodes=0` plays nothing.
 
@@ -52,7 +52,7 @@ def report(
     for game in built_in_games() if rom else ():
         if "rom" in game.flags:
             game.check({"rom": rom})
-    names = list(dict.fromkeys(map(os.fspath, runs)))
+    names = list(dict.fromkeys(os.fspath(run) for run in runs))
     if not names:
         raise InputError("a report needs a run, a study or an agent")
     others = [name for name in names if not baselines.is_run_or_study(name)]
@@ -68,9 +68,9 @@ def report(
         _log.info("Note: %s", note)
     write_page(out, subject, sections)
     if tables:
-        write_tables(tables, sections)
+        write_tables(user_path(tables), sections)
     if charts:
-        write_charts(charts, sections)
+        write_charts(user_path(charts), sections)
     return out
 
 
@@ -148,13 +148,11 @@ class _Making:
         _log.info("Playing %s.", trial.name)
         count = {"episodes": self._episodes} if self._episodes else {}
         tests = {name: verdict.asked | count for name, verdict in trial.verdicts.items()}
-        verdicts = {
-            name: judge(player, asked, rom)
-            for name, asked in (tests or {"": self._plain(player)}).items()
-        }
+        tests = tests or {"": self._plain(player)}
+        verdicts = {name: judge(player, asked, rom) for name, asked in tests.items()}
         trial.result = Result(steps=trial.steps, verdicts=verdicts)
 
-    def _plain(self, player: Player) -> Asked:
+    def _plain(self, player: Player) -> dict[str, Any]:
         """As `eval`, but many places share their episodes, so that a report stays quick."""
         usual, places = player.game.episodes, places_played(player.game, player.env_settings, {})
         shared = min(usual, max(usual * _PLACES_IN_FULL // len(places), _FEWEST_A_PLACE))

@@ -127,10 +127,12 @@ def _table(title: str, rows: Sequence[_Row], game: Game) -> Table:
     has_places = any(row.where for row in rows)
     cells: list[list[Cell]] = [
         [
-            *(name, *[row.where] * has_places),
+            name,
+            *[row.where] * has_places,
             *(_cell(measure, own[measure], row.seeds) for measure in measures),
             Number(len(row.seeds)) if row.variant.is_trained else None,
-            *(Number(episodes_in(row.seeds)), row.actions),
+            Number(episodes_in(row.seeds)),
+            row.actions,
         ]
         for row, own, name in zip(rows, scored, _names(rows, scored, game), strict=True)
     ]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from warpzone.envs.game import Game, Measure
-from warpzone.report.figures import SAME_IN_EACH
 from warpzone.report.table import Number
 
 Scores = dict[Measure, Number | None]
@@ -52,6 +51,6 @@ def _beside(number: Number | None, best: Number | None, heading: str) -> str:
 
 
 def _span(number: Number | None) -> tuple[float, float] | None:
-    if number and number.remark == SAME_IN_EACH:
+    if number and number.remark:  # it was the same in each seed or episode
         return number.value, number.value
     return number.interval if number else None

@@ -145,7 +145,7 @@ def _by_inputs(trials: Sequence[Trial]) -> list[list[Trial]]:
     digests = [sorted(inputs_of(trial.config).values()) for trial in trials]
     groups: dict[str, list[Trial]] = {}
     for trial, own in zip(trials, digests, strict=True):
-        groups.setdefault(str(own or next(filter(None, digests), "")), []).append(trial)
+        groups.setdefault(str(own or next(filter(None, digests), [])), []).append(trial)
     return list(groups.values())
 
 

@@ -69,7 +69,7 @@ def study(
     file = find_study(name)
     plan = read_study(file, seeds)
     changes = dict(set or {}) | ({} if steps is None else {"steps": steps})
-    jobs = plan_jobs(plan, file, variants, changes, rom, env and os.fspath(env))
+    jobs = plan_jobs(plan, file, variants, changes, rom, os.fspath(env) if env else None)
     own_env = jobs[0].env
     if ray and own_env:
         raise InputError(f"--env {own_env} cannot be sent to Ray's workers; leave out --ray")
@@ -92,8 +92,14 @@ def study(
         _log.info("%s: %d of %d runs to do, in %s.", file.stem, len(left), len(jobs), folder.path)
         failures = _work(left, len(jobs), folder, workers, ray, on_status) if left else []
         _log.info("Writing the report.")
-        files = {"tables": folder.tables_folder, "charts": folder.charts_folder}
-        report([folder.path, *baselines], folder.report_file, rom=rom, env=own_env, **files)
+        report(
+            [folder.path, *baselines],
+            folder.report_file,
+            rom=rom,
+            env=own_env,
+            tables=folder.tables_folder,
+            charts=folder.charts_folder,
+        )
     return Outcome(folder.report_file, failures)
 
 
