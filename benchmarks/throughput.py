@@ -18,6 +18,7 @@ _SCRIPTS = {
     "gym-super-mario-bros": "on_gym_mario",
     "sb3": "on_sb3",
     "imitation": "on_imitation",
+    "warpzone": "on_warpzone",
 }
 
 
@@ -60,6 +61,9 @@ RACES = {
     **_pixel_races("-bf16", ", in bfloat16", "bfloat16"),
     "kart-ppo": Race("Kart PPO", ["kart_ppo"], "3x", "sb3", _on_threads("kart_ppo")),
     "train-kart": Race("`train kart`", ["train_kart"], "10x", "sb3", _on_threads("kart_ppo")),
+    "own-reward": Race(
+        "`train kart` with `reward=`", ["train_kart own"], "0.8x", "warpzone", ["train_kart"]
+    ),
     "gail": Race("GAIL", ["gail"], "4x", "imitation", _on_threads("gail")),
     "bc": Race("BC, in samples", ["bc"], "4x", "imitation", _on_threads("bc")),
 }
@@ -76,7 +80,7 @@ def run(race: Race, rounds: int, python_313: str) -> Line:
 
         runners = [quickest(sys.executable, "on_warpzone", race.ours, 1)]
         if race.peer:
-            python = python_of(race.peer, python_313)
+            python = python_of(race.peer, python_313) if race.peer in PEERS else sys.executable
             runners.append(quickest(python, _SCRIPTS[race.peer], race.theirs, race.processes))
         # Taking turns spreads a busy moment over both.
         rates = zip(*([_turn(runner) for runner in runners] for _ in range(rounds)), strict=True)
@@ -84,9 +88,10 @@ def run(race: Race, rounds: int, python_313: str) -> Line:
     line = Line(race.title, spread(ours, "{:,.0f}") + " a second", race.target)
     if not race.peer:
         return line
+    title = PEERS[race.peer].title if race.peer in PEERS else "Without it"
     return line._replace(
-        peer=f"{PEERS[race.peer].title}: {spread(theirs[0], '{:,.0f}')}",
-        ratio=f"{statistics.median(ours) / statistics.median(theirs[0]):.1f}x",
+        peer=f"{title}: {spread(theirs[0], '{:,.0f}')}",
+        ratio=f"{statistics.median(ours) / statistics.median(theirs[0]):.3g}x",
     )
 
 

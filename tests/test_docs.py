@@ -21,6 +21,7 @@ from warpzone.demos.store import load_demonstrations
 from warpzone.interop.minari_dataset import write_local_dataset
 from warpzone.mario.movies.exporting import play_into_movie
 from warpzone.mario.movies.fm2 import write_movie
+from warpzone.training import resume
 from warpzone.training.config import Config
 from warpzone.training.preset_files import Preset
 from warpzone.viewer.pacer import Pacer
@@ -78,6 +79,7 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     configured, learn, frames = Preset.configured, PPO.learn, itertools.count(1)
     monkeypatch.setattr(Preset, "configured", lambda *given: briefly(configured(*given)))
+    monkeypatch.setattr(resume, "budget_of", lambda *given: {"steps": 128} if any(given) else {})
     monkeypatch.setattr(PPO, "learn", lambda model, _: learn(model, 0))
 
     def wait_for_frame(_):

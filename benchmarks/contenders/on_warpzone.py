@@ -121,12 +121,15 @@ def bc(turns: Turns) -> None:
         run(recipe | {"demos": folder}, on_report)
 
 
-def train_kart(turns: Turns) -> None:
+def train_kart(turns: Turns, own: str = "") -> None:
     """The whole call counts, with its set-up. Each turn has new tracks to generate."""
+    reward = (lambda reward, info: reward - 0.1 * info["wrong_way"]) if own else None
     for seed in itertools.count():
         with tempfile.TemporaryDirectory() as folder:
             steps = 3_000_000 if seed else 1  # the first turn only warms up
-            done = warpzone.train("kart", steps=steps, out=folder, set={"track_seed": seed})
+            done = warpzone.train(
+                "kart", steps=steps, reward=reward, out=folder, set={"track_seed": seed}
+            )
             turns.end(done.metrics()[-1]["steps"])
 
 

@@ -109,7 +109,7 @@ def _with_progress(workflow: Callable[..., Any], what: str | Path, **options: An
         typer.echo(f"Done. Measure it with: warpzone eval {_again(run.path)}")
     else:
         folder = _again(run.path)
-        typer.echo(f"Done. Measure it with `warpzone eval {folder} --env ...`, or export it.")
+        typer.echo(f"Done. To play it, give eval --env. Or see: warpzone export {folder} --help")
 
 
 def _again(run: str | Path, env: str | None = None) -> str:

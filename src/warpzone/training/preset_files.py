@@ -111,13 +111,14 @@ def in_other_env(values: Tree, env_id: str) -> Tree:
         return values
     own = values["env"] if isinstance(values.get("env"), dict) else {}
     before, after = game_of(str(values.get("env_id"))).settings, game_of(env_id).settings
+    lost = sorted(own.keys() - {"behavior"}) if after is not before else []
+    if lost and str(values.get("env_id")).startswith(UNITY):
+        note = f"{env_id} is not a Unity game, so these are not used: {', '.join(lost)}"
+        values["notes"] = [*values.get("notes", []), note]
     if after is None:
         own = preparation_in(own)
     elif after is not before:
         own = {}
-    if values.get("env_id", "").startswith(UNITY) and after is not before:
-        note = f"{env_id} is not a Unity game, so any settings for the engine are not used"
-        values["notes"] = [*values.get("notes", []), note]
     return values | {"env_id": env_id, "env": own, "own_demos": None}
 
 
