@@ -80,7 +80,7 @@ class Unity(Game):
     def _bound(self) -> "Launcher":
         if not self._launcher:
             raise InputError(
-                f"{self.id} is played in Unity; give --env with the path of its build, "
+                "this is played in Unity; give --env with the path of its build, "
                 f"or --env {EDITOR} for the Editor"
             )
         return self._launcher
