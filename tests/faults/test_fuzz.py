@@ -148,6 +148,7 @@ def test_agents(run, fuzz, good):
     def act(folder):
         agent = warpzone.load(folder)
         env = agent.make_env(2)
+        agent.check_fits(env)
         env.step(agent.predict(env.reset(seed=0)[0])[0])
 
     shutil.copy(SAMPLES / "1" / run / "agent.safetensors", good)
