@@ -5,6 +5,7 @@ import sys
 import traceback
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from tests.outside import shared_file
 from warpzone.demos.store import load_demonstrations
 from warpzone.envs.user_code import NO_CODE
 from warpzone.errors import InputError
-from warpzone.interop import minari_dataset
+from warpzone.interop import hdf5_check, minari_dataset
 from warpzone.interop.unity.demo_file import read_unity_demo
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.snapshot import Snapshot
@@ -100,6 +101,14 @@ def test_minari_datasets(tmp_path, monkeypatch):
     episodes = load_demonstrations(SAMPLES / "1/kart-run/demos").episodes
     minari_dataset.write_dataset(tmp_path, episodes)
     assert not hidden_bugs(lambda: minari_dataset.read_dataset(tmp_path / "data", None, {}))
+
+
+def test_the_trial_reading_of_hdf5(tmp_path):
+    minari_dataset.write_dataset(
+        tmp_path, load_demonstrations(SAMPLES / "1/kart-run/demos").episodes
+    )
+    with mock.patch.object(hdf5_check, "faulthandler", None):
+        assert hdf5_check._status(tmp_path / "data/main_data.hdf5", 2**30, 1) == hdf5_check._OUR_BUG
 
 
 def test_movies(tmp_path):

@@ -3,11 +3,14 @@
 import faulthandler
 import subprocess
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
 
+from warpzone.errors import InputError
+
 _SECONDS_FOR_AN_ITEM, _BYTES_A_SECOND = 10, 5_000_000
-_REFUSED = 3
+_REFUSED, _OUR_BUG = 3, 4
 
 
 def hdf5_fault(file: Path, most_bytes: int) -> str | None:
@@ -20,6 +23,8 @@ def hdf5_fault(file: Path, most_bytes: int) -> str | None:
         *map(str, (file, most_bytes, _SECONDS_FOR_AN_ITEM)),
     ]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode == _OUR_BUG:
+        raise RuntimeError(f"the trial reading of {file} failed:\n{done.stderr}")
     if done.returncode == _REFUSED:
         return done.stdout
     return "the HDF5 library hangs or crashes on it" if done.returncode else None
@@ -38,27 +43,38 @@ def _read_all(file: str, most_bytes: int, seconds: float) -> None:
         allow()
         item = waiting.pop()
         if item.id in seen:
-            raise ValueError(f"{item.name} appears twice")
+            raise InputError(f"{item.name} appears twice")
         seen.add(item.id)
         dict(item.attrs)
         if isinstance(item, h5py.Group):
             for name in item:
                 allow()
                 if not isinstance(item.get(name, getlink=True), h5py.HardLink):
-                    raise ValueError(f"{name} is a link")
+                    raise InputError(f"{name} is a link")
                 waiting.append(item[name])
+        elif not isinstance(item, h5py.Dataset):
+            continue  # a named type
         elif item.external or item.is_virtual:
-            raise ValueError(f"{item.name} is kept in another file")
+            raise InputError(f"{item.name} is kept in another file")
         elif item.nbytes > most_bytes:
-            raise ValueError(f"{item.name} takes more than {most_bytes >> 30} GiB")
+            raise InputError(f"{item.name} takes more than {most_bytes >> 30} GiB")
         else:
             allow(item.nbytes)
             item[()]
 
 
-if __name__ == "__main__":
+def _status(file: str, most_bytes: int, seconds: float) -> int:
     try:
-        _read_all(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))
-    except Exception as error:
+        _read_all(file, most_bytes, seconds)
+    except Exception as error:  # the library may raise any kind
+        is_raised_here = traceback.extract_tb(error.__traceback__)[-1].filename == __file__
+        if is_raised_here and not isinstance(error, InputError):
+            traceback.print_exc()
+            return _OUR_BUG
         print(f"{error!s:.200}")
-        sys.exit(_REFUSED)
+        return _REFUSED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_status(sys.argv[1], int(sys.argv[2]), float(sys.argv[3])))
