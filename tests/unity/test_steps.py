@@ -62,6 +62,17 @@ def test_agents_that_decide_at_different_times_and_come_and_go():
     assert not answers[0].input.welcome.capabilities.analytics
 
 
+def test_episodes_that_never_end_can_be_cut():
+    requests = [message(says(1, sees, reward=sees, done=sees == 3)) for sees in range(7)]
+    with editor(*requests, max_episode_steps=2) as (game, settings, _):
+        env = game.make_vector(1, settings)
+        env.reset()
+        steps = [env.step(own_numbers(env)) for _ in range(6)]
+    assert [step[1].item() for step in steps] == [1, 2, 3, 0, 5, 6]
+    assert [(step[2] + 2 * step[3]).item() for step in steps] == [0, 2, 1, 0, 0, 2]
+    assert steps[1][0] == steps[1][4]["final_obs"][0] == [2]
+
+
 def test_teams_share_a_behaviour_and_others_get_no_actions(caplog):
     first = message(says(1, 1), says(2, 2, behaviour=OTHER), says(3, 3, behaviour=RIVALS))
     grouped = message(says(3, 4, reward=1, behaviour=RIVALS))

@@ -52,7 +52,9 @@ class Player:
     def exchange(self, request):
         sent = request.SerializeToString()
         began = time.perf_counter()
-        answer = Message.FromString(self.call(sent))
+        answer = Message.FromString(
+            self.call(sent, wait_for_ready=self.options.editor and not self.clock)
+        )
         now = time.perf_counter()
         self.clock.append((now, self.decisions, now - began))
         if answer.header.status != 200:
@@ -162,6 +164,7 @@ def main():
     parser.add_argument("-logFile")
     parser.add_argument("-nographics", action="store_true")
     parser.add_argument("-batchmode", action="store_true")
+    parser.add_argument("--editor", action="store_true", help="wait until a trainer listens")
     parser.add_argument("--agents", type=int)
     parser.add_argument("--fault", choices=("crash", "hang"))
     parser.add_argument("--after", type=int, default=0, help="exchanges before the fault")

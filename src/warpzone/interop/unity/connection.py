@@ -28,8 +28,11 @@ Groups = list[tuple[str, list[Any]]]
 
 
 class Connection:
-    def __init__(self, build: Build | None, settings: UnitySettings) -> None:
-        """Starts a build, or without one listens for the Editor."""
+    def __init__(self, build: Build | None, settings: UnitySettings, passed_over: set[str]) -> None:
+        """Starts a build, or without one listens for the Editor.
+
+        `passed_over` gathers the behaviours that get no actions, so that each is named once.
+        """
         self._timeout = settings.timeout
         self._title = build.program.name if build else "the Unity Editor"
         self._server = Server(0 if build else settings.port)
@@ -46,7 +49,7 @@ class Connection:
         """A token of whoever last reset the scene."""
         self.is_waiting = False
         """For our answer. It is, between calls, unless one was interrupted."""
-        self._passed_over: set[str] = set()
+        self._passed_over = passed_over
 
     @property
     def is_open(self) -> bool:

@@ -6,6 +6,7 @@ import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
 from warpzone.envs.game import Game, Measure, Values
+from warpzone.envs.report_part import ReportPart
 from warpzone.errors import InputError
 from warpzone.interop.unity.build import EDITOR, Build
 from warpzone.interop.unity.sensors import behaviour_id
@@ -39,9 +40,14 @@ class Unity(Game):
 
     def make(self, settings: Values, render: bool = False) -> gym.Env:
         launcher = self._bound()
+        if render:
+            raise InputError(
+                "a Unity game is drawn only in its own window; to watch it there, run eval with "
+                "--set time_scale=1 --set capture_frame_rate=0 --set width=1280 --set height=720"
+            )
         from warpzone.interop.unity.env import UnityEnv
 
-        return UnityEnv(launcher, "rgb_array" if render else None, **settings)
+        return UnityEnv(launcher, **settings)
 
     def make_vector(self, num_envs: int, settings: Values) -> VectorEnv[Any, Any, Any]:
         """The game decides how many agents there are."""
@@ -76,6 +82,11 @@ class Unity(Game):
             for name, value in parameters.items()
         }
         return {**settings, "parameters": last} if last else dict(settings)
+
+    def report_part(self) -> ReportPart:
+        part = ReportPart()
+        part.clip_seconds = 0  # Unity draws only in its own window
+        return part
 
     def _bound(self) -> "Launcher":
         if not self._launcher:

@@ -30,6 +30,7 @@ class Launcher:
         self._editor: Connection | None = None
         """It connects once for each press of Play, so this serves every environment in turn."""
         self._behaviours: dict[str | None, Behaviour] = {}
+        self._passed_over: set[str] = set()
 
     def check(self, settings: UnitySettings) -> None:
         if self.build and settings.arguments and not self.build.arguments:
@@ -49,7 +50,7 @@ class Launcher:
         connections = []
         try:
             for _ in seeds:
-                connections.append(Connection(self.build, settings))
+                connections.append(Connection(self.build, settings, self._passed_over))
             for connection, seed in zip(connections, seeds, strict=True):
                 connection.greet(seed, settings.areas)
         except BaseException:

@@ -81,6 +81,8 @@ class UnitySettings(Settings):
         default={}, max_length=10_000
     )
     """ML-Agents' environment parameters: each a number, a sampler, or a list of lessons."""
+    max_episode_steps: int | None = Field(default=None, ge=1, lt=2**63)
+    """After so many decisions an agent's episode counts as truncated. The game is not told."""
 
     players: int = Field(default=1, ge=1, le=64)
     """How many copies of a build run at once. ML-Agents calls it num_envs."""

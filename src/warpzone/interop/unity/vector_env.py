@@ -73,7 +73,8 @@ class UnityVectorEnv(VectorEnv[Any, Any, Any]):
             seeds = self.np_random.integers(2**31, size=self._settings.players).tolist()
             connections = self._launcher.connect(self._settings, seeds)
         self._players, self.closed = list(map(_Player, connections)), False
-        self._free, self._returns = list(range(self.num_envs)), np.zeros(self.num_envs)
+        self._free = list(range(self.num_envs))
+        self._returns, self._lengths = np.zeros((2, self.num_envs))
         self._moved, self.curriculum.must_reset = [], False
         for connection in connections:
             frames = self._parameter_frames(list(self._settings.parameters))
@@ -163,15 +164,20 @@ class UnityVectorEnv(VectorEnv[Any, Any, Any]):
             for row, slot in enumerate(own.slots):
                 final_obs[slot] = take(own.obs, row)
 
-        if size > len(self._returns):
-            self._returns = np.pad(self._returns, (0, size - len(self._returns)))
+        if new_slots := size - len(self._returns):
+            self._returns = np.pad(self._returns, (0, new_slots))
+            self._lengths = np.pad(self._lengths, (0, new_slots))
+        if limit := self._settings.max_episode_steps:
+            is_long = needs_action & ~(terminated | truncated) & (self._lengths >= limit)
+            for slot in np.flatnonzero(is_long).tolist():
+                truncated[slot], final_obs[slot] = True, take(obs, slot)
         self._returns += rewards
-        if endings:
-            ended = terminated | truncated
+        if (ended := terminated | truncated).any():
             info |= {"final_obs": final_obs, "final_info": {}}
             info |= {"_final_obs": ended, "_final_info": ended.copy()}
             self._moved += self.curriculum.advance(self._returns[ended].tolist())
-            self._returns[ended] = 0
+            self._returns[ended] = self._lengths[ended] = 0
+        self._lengths += needs_action
         return obs, rewards, terminated, truncated, info
 
     def _hear(self, player: _Player, endings: list[_Records], decisions: list[_Records]) -> None:
