@@ -61,7 +61,10 @@ class Player:
         """A vector environment as it was trained on, with `overrides` over those settings."""
         self.code.require(self.needs, self.source, "env", "wrappers")
         settings = self.env_settings | overrides
-        return make_vector_env(self.env_id, num_envs, settings, self.code, is_training=False)
+        env = make_vector_env(self.env_id, num_envs, settings, self.code, is_training=False)
+        if not overrides:
+            self.check_fits(env)
+        return env
 
     def make_single_env(self, overrides: Values, render: bool = False) -> gym.Env:
         self.code.require(self.needs, self.source, "env", "wrappers")

@@ -11,7 +11,7 @@ from warpzone.envs.player import Player, Policy
 from warpzone.envs.user_code import Encoder, Env, Wrapper
 from warpzone.errors import InputError
 from warpzone.evaluation.episodes import EVALUATION, check_episodes, stream_seed
-from warpzone.evaluation.figures import Figures, Observe, Trial, figures_of
+from warpzone.evaluation.figures import Evaluator, Figures, Observe, figures_of
 from warpzone.learners.loading import as_player
 
 Actions = Literal["greedy", "sampled"]
@@ -83,9 +83,9 @@ def measure(
     for place in places.values():
         game.check(settings | dict(place))  # refuse a bad one before measuring any
 
-    trial, figures = Trial(player, actions == "greedy", observe), {}
+    evaluator, figures = Evaluator(player, actions == "greedy", observe), {}
     for name, place in places.items():
-        endings = trial.play(count, stream_seed(EVALUATION, seed), chosen | dict(place))
+        endings = evaluator.play(count, stream_seed(EVALUATION, seed), chosen | dict(place))
         figures[name] = figures_of(game, endings, settings | dict(place))
     return Evaluation(figures, picked)
 

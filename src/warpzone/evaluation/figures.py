@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Trial:
+class Evaluator:
     """How a player is put to the test."""
 
     player: Player

@@ -9,7 +9,7 @@ import numpy as np
 from warpzone.envs.game import Endings, Game
 from warpzone.errors import InputError
 from warpzone.evaluation.episodes import MAX_EPISODES, VALIDATION, Episodes, as_columns, stream_seed
-from warpzone.evaluation.figures import Trial
+from warpzone.evaluation.figures import Evaluator
 from warpzone.learners.agent import Agent
 from warpzone.training.config import Config
 
@@ -31,7 +31,7 @@ def validate(
     leading = game.measures[0]
 
     def test(seed: int) -> tuple[dict[str, float], bool]:
-        endings = Trial(agent, on_step=on_step).play(settings.episodes, seed, overrides)
+        endings = Evaluator(agent, on_step=on_step).play(settings.episodes, seed, overrides)
         metrics = _means(endings, game.measure(endings, agent.env_settings | overrides))
         if settings.stop_at and leading.key not in metrics:
             raise InputError(f"validation.stop_at needs `{leading.of}` in the last step's info")
