@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from tests.command import warpzone
+from tests.interop.unity_records import demo_bytes, record, vector
 from tests.unity.scripted import free_port
 from tests.unity.stand_in.build import write_build
 from tests.unity.stand_in.inference import model_rewards
@@ -41,6 +42,14 @@ environment_parameters:
           min_lesson_length: 100
           require_reset: true
       - {name: large, value: 6}
+"""
+IMITATION = """
+default_settings:
+  trainer_type: ppo
+  hyperparameters: {batch_size: 64, buffer_size: 64}
+  reward_signals: {gail: {demo_path: Old.demo}}
+  behavioral_cloning: {demo_path: Old.demo}
+  max_steps: 64
 """
 RUN = Run(Path("run"))
 
@@ -108,6 +117,15 @@ def test_one_press_of_play_serves_naming_calibration_training_and_validation():
             editor.kill()
     assert RUN.config()["env_id"] == "unity/Everything"
     assert [row["episodes"] for row in RUN.metrics() if row["event"] == "validation"] == [3] * 3
+
+
+def test_cloning_and_gail_take_a_recording_made_under_another_name():
+    records = [record(vector(1, 0), vector(0, n), action={"discrete": [1, 2]}) for n in range(9)]
+    Path("Old.demo").write_bytes(demo_bytes(records, actions={"branches": [3, 3]}))
+    Path("imitate.yaml").write_text(IMITATION)
+    succeeds("train", "imitate.yaml", "--env", write_build(".", "grid"), "--out", "run")
+    assert RUN.config()["env_id"] == "unity/Grid"
+    assert {"bc_loss", "gail_loss"} <= RUN.metrics()[-1].keys()
 
 
 def test_even_a_hung_player_ends_when_its_trainer_is_killed(logs, monkeypatch):

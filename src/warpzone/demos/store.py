@@ -17,6 +17,7 @@ from warpzone.common.spaces import choice_sizes, from_leaves, leaf_values, leave
 from warpzone.demos.environment import Environment
 from warpzone.demos.episode import Episode, choices_of
 from warpzone.demos.frames import bytes_of
+from warpzone.envs.registry import game_of
 from warpzone.errors import InputError
 
 
@@ -35,8 +36,10 @@ class Demonstrations:
         env_settings: Mapping[str, Any],
     ) -> None:
         """Refuse an environment of single spaces that these cannot teach. Any level will do."""
-        wanted = Environment(env_id, env_settings, observation_space, action_space)
-        if difference := self.episodes[0].environment.difference_from(wanted):
+        own = self.episodes[0].environment
+        name = own.id if game_of(env_id).learns_from(own.id) else env_id
+        wanted = Environment(name, env_settings, observation_space, action_space)
+        if difference := own.difference_from(wanted):
             raise InputError(
                 f"the demonstrations in {self.path} do not fit: they have {difference}"
             )

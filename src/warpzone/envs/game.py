@@ -118,6 +118,10 @@ class Game:
     def for_playing(self, settings: Values) -> dict[str, Any]:
         return {key: value for key, value in settings.items() if key not in self.training_only}
 
+    def learns_from(self, env_id: str) -> bool:
+        """Whether demonstrations with that id can be its own, if all else about them fits."""
+        return env_id == self.id
+
     def meaning(self, settings: Values) -> dict[str, Any]:
         """The values of the settings that change what observations or actions mean."""
         fields = self.settings.model_fields if self.settings else {}

@@ -117,6 +117,7 @@ class Trainer(Stateful):
         except Exception:
             with suppress(Diverged, OSError):
                 self._save(log)
+                _log.info("Saved %s at step %s, to be resumed.", self._run.path, f"{self.steps:,}")
             raise
 
     def _learn(self, origin: float, stop: threading.Event) -> Event | None:

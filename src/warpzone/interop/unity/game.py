@@ -9,7 +9,7 @@ from warpzone.envs.game import Game, Measure, Values
 from warpzone.envs.report_part import ReportPart
 from warpzone.errors import InputError
 from warpzone.interop.unity.build import EDITOR, Build
-from warpzone.interop.unity.sensors import behaviour_id
+from warpzone.interop.unity.sensors import UNITY, behaviour_id
 from warpzone.interop.unity.settings import UnitySettings
 
 if TYPE_CHECKING:
@@ -82,6 +82,10 @@ class Unity(Game):
             for name, value in parameters.items()
         }
         return {**settings, "parameters": last} if last else dict(settings)
+
+    def learns_from(self, env_id: str) -> bool:
+        """As in ML-Agents, a recording may have been made under another behaviour's name."""
+        return env_id.startswith(UNITY)
 
     def report_part(self) -> ReportPart:
         part = ReportPart()
