@@ -2,21 +2,25 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from unittest import mock
 
 import psutil
 import pytest
 import safetensors.numpy
+from filelock import FileLock
 
 from tests.command import warpzone
 from tests.report.fakes import OWN_GAME, records
 from tests.studies.ray_cluster import addresses, cluster, is_loopback
 from tests.studies.rings import write_ring
+from warpzone.common.signals import stop_requests
 from warpzone.envs.report_part import ReportPart
 from warpzone.learners.loading import load_agent
 from warpzone.runs.result import read_result
 from warpzone.runs.study import StudyFolder
 from warpzone.studies import study as workflow
+from warpzone.studies.local import _stop_with_the_study
 
 STUDY = """
 recipe: kart
@@ -86,6 +90,17 @@ def test_a_failed_run_stops_no_other(local):
     assert list(row)[:3] == ["Variant", "Judged on", "On pace"]
     shown = [row[key] for key in ("Variant", "Judged on", "Seeds", "Episodes")]
     assert shown == ["sound", "meadow, ring", "2", "8"]
+
+
+def test_a_worker_asks_itself_to_stop_once_the_studys_lock_is_free(tmp_path):
+    """Windows cannot send it a signal that lets it save."""
+    watcher = threading.Thread(target=_stop_with_the_study, args=[tmp_path / "lock"])
+    with stop_requests() as stop:
+        with FileLock(tmp_path / "lock"):
+            watcher.start()
+            assert not stop.wait(0.2)
+        watcher.join()
+        assert stop.is_set()
 
 
 def test_what_is_finished_is_skipped(file, local):
