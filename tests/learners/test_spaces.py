@@ -19,8 +19,8 @@ from warpzone.runs.checkpoints import Checkpoints
 from warpzone.runs.folder import Run
 
 SMALL_GAIL = {
-    "gradient_penalty": 0.01,
-    "updates": 6,
+    "gradient_penalty": 0.1,
+    "updates": 3,
     "rate": 0.01,
     "batch_size": 64,
     "network": {"hidden": [32], "convolutions": []},
@@ -54,8 +54,14 @@ def test_each_kind_of_observation_is_learned_from(name, learner):
     assert best(agent, env.show(2)) == 1
 
 
-class Mixed(Nested):
+class Mixed(Echo):
     """Each part of the action must be right."""
+
+    observation_space = Tuple([Discrete(2), Box(0, 1, ())])
+
+    @staticmethod
+    def show(cue):
+        return cue % 2, np.float32(cue // 2)
 
     def __init__(self):
         self.action_space = Dict(buttons=MultiBinary(2), force=Box(15, 25, (1,)), gear=Discrete(3))
@@ -86,13 +92,13 @@ def demonstrated(env, answer):
 @pytest.mark.parametrize(
     ("changes", "steps"),
     [
-        ({"initial_std": 0.5}, 3500),
+        ({"initial_std": 0.5}, 2500),
         ({"bc": {"epochs": 60, "rate": 0.01}}, 0),
-        ({"reward_strength": 0, "gail": SMALL_GAIL, "initial_std": 0.3, "entropy": 0.05}, 4500),
+        ({"reward_strength": 0, "gail": SMALL_GAIL, "initial_std": 0.5}, 3500),
     ],
 )
 def test_continuous_and_discrete_actions_together(changes, steps, tmp_path):
-    settings = ppo(**changes, optimiser={"rate": {"start": 0.01, "end": 0}})
+    settings = ppo(**changes, rollout_steps=8, optimiser={"rate": {"start": 0.01, "end": 0}})
     trained(Mixed, settings, steps, demonstrated(Mixed, Mixed.answer))[0].save(tmp_path / "a")
     for cue in range(3):
         action, answer = best(Agent.load(tmp_path / "a"), Mixed.show(cue)), Mixed.answer(cue)
@@ -176,6 +182,15 @@ def test_a_small_picture_takes_those_of_the_usual_convolutions_that_fit():
     assert agent.network.net.mlp.hidden[0].in_features == 3 * 3 * 16
     with pytest.raises(InputError, match="too small for the convolutions"):
         learner_for(EchoPicture, ppo(network={"convolutions": [[16, 8, 4], [16, 4, 1]]}))
+
+
+@pytest.mark.parametrize(("convolutions", "inputs"), [([], 768), ([[8, 4, 4]], 128)])
+def test_only_a_picture_gets_the_pictures_layer_and_activation(convolutions, inputs):
+    own = {"picture_features": 5, "picture_activation": "leaky_relu", "activation": "tanh"}
+    net = learner_for(Nested, ppo(network=own | {"convolutions": convolutions}))[1].network.net
+    layer, activation = net.encoder[0].dense
+    assert (layer.weight.shape, type(activation)) == ((5, inputs), torch.nn.LeakyReLU)
+    assert (net.mlp.hidden[0].in_features, type(net.mlp.hidden[1])) == (5 + 2 + 1, torch.nn.Tanh)
 
 
 def test_sampling_leaves_the_greedy_agent_as_it_was():

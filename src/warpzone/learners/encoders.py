@@ -67,14 +67,14 @@ def _branch(leaf: Any, settings: NetworkSettings) -> tuple[nn.Module, int]:
         return OneHot(leaf), width
     if not isinstance(leaf, Box):
         return Flatten(width), width
-    if not (is_picture(leaf) and settings.convolutions):
+    if is_picture(leaf) and settings.convolutions:
+        layers["channels_first"] = order = ChannelsFirst(leaf)
+        convolved, shape = convolutions(order.shape, settings)
+        layers.update(convolved)
+        width = math.prod(shape)
+    else:
         layers.update(flatten=Flatten(width), standardise=standardise_for(leaf, width))
-        return nn.Sequential(layers), width
-    layers["channels_first"] = order = ChannelsFirst(leaf)
-    convolved, shape = convolutions(order.shape, settings)
-    layers.update(convolved)
-    width = math.prod(shape)
-    if units := settings.picture_features:
+    if is_picture(leaf) and (units := settings.picture_features):
         activation = ACTIVATIONS[settings.picture_activation or settings.activation]
         layers["dense"], width = nn.Sequential(dense(width, units, gain=1.0), activation()), units
     return nn.Sequential(layers), width
