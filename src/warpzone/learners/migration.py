@@ -91,9 +91,9 @@ def _upgraded_learner(old: dict[str, Any], space: Space) -> dict[str, Any]:
         new["updates"] = 0
         waiting = {n: _arrays(batch) for n, batch in _tree(old.get("waiting", {})).items()}
         new["waiting"] = {n: b | {"obs": _typed(b["obs"], space)} for n, b in waiting.items()}
-    elif waiting := old.get("waiting"):
-        new["waiting"] = waiting | {
-            "obs": _as_observed(_arrays(waiting)["obs"], space),
+    elif rollout := old.get("waiting"):
+        new["waiting"] = rollout | {
+            "obs": _as_observed(_arrays(rollout)["obs"], space),
             "forbidden": None,
         }
     return new
@@ -153,7 +153,9 @@ def _with_codes_joined(arrays: Arrays, weights: Arrays | None = None) -> Arrays:
     joined = {name: value for name, value in arrays.items() if ".widen." not in name}
     for net in ("encoder", "critic"):
         first, widen = f"{net}.layers.0.", f"{net}.codes.widen."
-        if widen + "weight" not in (weights or arrays) or not np.ndim(arrays.get(first + "weight")):
+        if widen + "weight" not in (weights or arrays) or not np.ndim(
+            arrays.get(first + "weight", 0)
+        ):
             continue
         if weights is None:
             joined[first + "bias"] = arrays[first + "bias"] + arrays[widen + "bias"]

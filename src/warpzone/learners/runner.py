@@ -44,6 +44,8 @@ class EnvRunner(Stateful):
         self.masks: np.ndarray | None
         """Which choices `obs` allows, if the environment says."""
         self.needs_action: np.ndarray
+        self.returns: np.ndarray
+        self.lengths: np.ndarray
         self._reset(seed)
         self.size = size if size and self.is_uneven else env.num_envs
         self.steps = 0
@@ -125,7 +127,7 @@ class EnvRunner(Stateful):
     def _note_endings(self, which: np.ndarray, final_info: dict[str, Any]) -> None:
         before = len(self.endings.get("reward", ()))
         own = {"reward": self.returns, "length": self.lengths, "_reward": None, "_length": None}
-        facts = final_info | own
+        facts: dict[str, Any] = final_info | own
         for name, values in facts.items():
             is_number = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
             if is_number and values.ndim == 1 and not name.startswith("_"):

@@ -20,7 +20,7 @@ def compiled(module: Module) -> Module:
     as `LogProbs` does. torch still runs all other layers, and every layer on a GPU, under
     autocast, or for export.
     """
-    if type(module) is LogProbs:
+    if isinstance(module, LogProbs):
         return cast(Module, CompiledLogProbs(module.sizes.tolist()))
     for name, child in module.named_children():
         setattr(module, name, compiled(child))

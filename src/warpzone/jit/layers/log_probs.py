@@ -52,7 +52,7 @@ def _forward(logits: np.ndarray, choices: np.ndarray, sizes: np.ndarray) -> Any:
             for choice in range(size):
                 probs[choice] /= total
                 entropy -= probs[choice] * (logits[row, branch, choice] - offset)
-            total_entropy += entropy
+            total_entropy += float(entropy)
             for choice in range(size):
                 log_prob = logits[row, branch, choice] - offset
                 is_taken = choice == choices[row, branch]
