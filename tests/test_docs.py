@@ -15,6 +15,7 @@ from stable_baselines3 import PPO
 from tests.command import warpzone
 from tests.interop.unity_records import demo_bytes, record, vector
 from tests.outside import rom_path
+from tests.unity.stand_in.build import write_build
 from warpzone.cli.main import app
 from warpzone.common.trees import merged
 from warpzone.demos.store import load_demonstrations
@@ -94,6 +95,9 @@ def reader(tmp_path, monkeypatch):
     Path("Assets/Demonstrations").mkdir(parents=True)
     records = [record(vector(step, 1), action={"discrete": [step % 4]}) for step in range(9)]
     Path("Assets/Demonstrations/Kart.demo").write_bytes(demo_bytes(records))
+    Path("Builds").mkdir()
+    write_build("Builds", "solo").rename("Builds/Kart.x86_64")
+    Path("config.yaml").write_text("default_settings: {trainer_type: ppo}")
     demos = load_demonstrations(ROOT / "tests/released/1/kart-run/demos")
     write_local_dataset("cartpole/expert-v0", demos.episodes)
 

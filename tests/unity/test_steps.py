@@ -83,6 +83,7 @@ def test_teams_share_a_behaviour_and_others_get_no_actions(caplog):
         assert env.reset()[0].tolist() == [[1], [3]]
         assert env.step(own_numbers(env))[1].tolist() == [0, 3]
     assert list(map(choices, answers[3:5])) == [{WALK.name: [0], RIVALS.name: [1]}, {}]
+    assert answers[4].input.HasField("step")  # or Unity would go on waiting for those agents
     assert caplog.text.count("'Other?team=0' gets no actions") == 1
 
 

@@ -59,6 +59,7 @@ class Player:
         self.clock.append((now, self.decisions, now - began))
         if answer.header.status != 200:
             sys.exit()
+        assert answer.input.ListFields(), "Unity would lose track of who waits for an action"
         return answer.input
 
     def play(self):
