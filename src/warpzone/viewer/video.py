@@ -49,7 +49,7 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> int:
 
 def _encode_mp4(container: OutputContainer, frames: Iterator[np.ndarray], fps: Fraction) -> None:
     stream = container.add_stream("libx264", fps, options={"crf": "20", "preset": "veryfast"})
-    stream.pix_fmt = "yuv420p"
+    stream.codec_context.pix_fmt = "yuv420p"
     # Unless told, players guess the colour matrix from the picture's size.
     stream.codec_context.colorspace = Colorspace.ITU709
     stream.codec_context.color_range = ColorRange.MPEG
@@ -61,7 +61,7 @@ def _encode_mp4(container: OutputContainer, frames: Iterator[np.ndarray], fps: F
     for index, pixels in enumerate(frames):
         frame = _for_h264(pixels, convert)
         if index == 0:
-            stream.width, stream.height = frame.width, frame.height
+            stream.codec_context.width, stream.codec_context.height = frame.width, frame.height
         frame.pts = index
         container.mux(stream.encode(frame))
     container.mux(stream.encode())
@@ -88,13 +88,13 @@ def _for_h264(pixels: np.ndarray, convert: Callable[..., av.VideoFrame]) -> av.V
 def _encode_gif(container: OutputContainer, frames: Iterator[np.ndarray], fps: Fraction) -> None:
     stride = math.ceil(fps / _GIF_MAX_FPS)
     stream = container.add_stream("gif", fps / stride)
-    stream.pix_fmt = "pal8"
+    stream.codec_context.pix_fmt = "pal8"
     stream.codec_context.time_base = _GIF_TICK
     for index, pixels in enumerate(itertools.islice(frames, None, None, stride)):
         frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
         frame.pts, frame.time_base = round(index * stride / fps / _GIF_TICK), _GIF_TICK
         if index == 0:
-            stream.width, stream.height = frame.width, frame.height
+            stream.codec_context.width, stream.codec_context.height = frame.width, frame.height
             palette_filter = _palette_filter(frame)
         palette_filter.vpush(frame)
         container.mux(stream.encode(palette_filter.vpull()))
