@@ -153,15 +153,20 @@ def test_focus_never_hides_under_the_bar(page):
 
 
 def test_printing_cuts_nothing_off(page):
-    media = "Emulation.setEmulatedMedia"
-    page.js("dispatchEvent(new Event('beforeprint')); document.body.style.width = '700px'")
-    page.browser.execute_cdp_cmd(media, {"media": "print"})
+    # All in one go, since a browser lets no script run while it lays out for paper.
+    on_paper = """
+        const { media } = [...document.styleSheets].flatMap(sheet => [...sheet.cssRules])
+            .find(rule => rule.media?.mediaText === "print");
+        dispatchEvent(new Event("beforeprint"));
+        [media.mediaText, document.body.style.width] = ["all", "700px"];
+        const boxes = [...arguments].map(part => part.getBoundingClientRect());
+        [media.mediaText, document.body.style.width] = ["print", ""];
+        dispatchEvent(new Event("afterprint"));
+        return boxes"""
     for name, inside in [(LEVEL, ".imagelayer image"), ("kart-results", "table")]:
-        card, drawn = page.box(page.part(name)), page.box(page.part(name, inside))
+        card, drawn = page.js(on_paper, page.part(name), page.part(name, inside))
         assert card["left"] < drawn["left"] < drawn["right"] < card["right"]
         assert 500 < drawn["width"] < 700
-    page.browser.execute_cdp_cmd(media, {"media": ""})
-    page.js("dispatchEvent(new Event('afterprint')); document.body.style.width = ''")
 
 
 def test_a_phone_keeps_names_in_view_shows_levels_large_and_scrolls_over_charts(page):
