@@ -14,7 +14,7 @@ EXTRAS = {
     "ray": ["ray>=2.50"],
     "sb3": ["stable-baselines3>=2.9"],
 }
-"""Those that code imports, as in pyproject.toml. An editable install's own record of them goes stale."""
+"""Those that code imports, as in pyproject.toml. An editable install's own record goes stale."""
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import copy
 import tempfile
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from warpzone.report.judge import judge
 from warpzone.runs.folder import Run
 from warpzone.runs.result import Result, read_result, write_result
 from warpzone.runs.yaml_files import to_yaml
+from warpzone.training.inputs import files_named
 from warpzone.training.resume import resume
 from warpzone.training.train import train
 
@@ -47,13 +48,6 @@ class Job(NamedTuple):
 
 Ended = list[tuple[Job, str | None]]
 """Jobs that have just ended, each with what went wrong."""
-
-
-def files_named(config: Mapping[str, Any], game: Game) -> dict[str, Any]:
-    """By dotted name, each setting that can name a file or a list of them, if it is given."""
-    names = ["demos", "start_from", "own_demos.agent", "distil.teacher"]
-    names += [f"env.{name}" for name in game.file_settings]
-    return {name: value for name in names if (value := value_at(config, tuple(name.split("."))))}
 
 
 def with_paths(value: Any, change: Callable[[str], str]) -> Any:

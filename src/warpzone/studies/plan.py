@@ -23,10 +23,11 @@ from warpzone.runs.folder import Run
 from warpzone.runs.study import slug
 from warpzone.runs.yaml_files import read_config
 from warpzone.settings import Settings
-from warpzone.studies.job import Job, files_named, map_paths, with_paths
+from warpzone.studies.job import Job, map_paths, with_paths
+from warpzone.training.inputs import files_named
 from warpzone.training.merging import changed
 from warpzone.training.preset_files import preset_files, read_preset
-from warpzone.training.train import planned
+from warpzone.training.train import env_keywords, planned
 
 
 class TestSettings(Settings):
@@ -150,7 +151,7 @@ def _first_job(
         raise InputError("give --env or env_id, not both")
     layers = [{key: layer[key] for key in layer if key != "env_id"} for layer in layers]
 
-    source = source_of(env, _env_keywords(preset.values, *layers))
+    source = source_of(env, env_keywords(preset.values, *layers))
     env_id = source.env_id or (env_ids[-1] if env_ids else None)
     preset = preset.in_env(env_id) if env_id else preset
     game = source.code.game or game_of(str(preset.values.get("env_id")))
@@ -170,15 +171,6 @@ def _first_job(
     for asked in job.tests.values():
         _check_test(game, job.config["env"], asked)
     return job
-
-
-def _env_keywords(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """As far as they are known before the environment is."""
-    keywords: dict[str, Any] = {}
-    for layer in layers:
-        keywords |= layer["env"] if isinstance(layer.get("env"), dict) else {}
-        keywords |= {key[4:]: layer[key] for key in layer if str(key).startswith("env.")}
-    return keywords
 
 
 def whole_path(name: str, folder: Path) -> str:

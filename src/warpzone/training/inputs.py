@@ -1,13 +1,14 @@
 """The files that a run reads, known by their contents."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from os.path import exists
 from pathlib import Path
 from typing import Any
 
 from warpzone.common.paths import digest
 from warpzone.common.trees import value_at
+from warpzone.envs.game import Game
 from warpzone.envs.registry import game_of
 from warpzone.envs.user_code import NO_CODE, UserCode
 from warpzone.errors import InputError
@@ -45,15 +46,15 @@ def _spent(run: Run) -> Collection[str]:
     return spent + (["demos", "own_demos.agent"] if run.demos_folder.exists() else [])
 
 
-def file_settings(env_id: str) -> list[str]:
-    """The dotted names of those that can name files."""
-    in_env = [f"env.{name}" for name in game_of(env_id).file_settings]
-    return [*in_env, "demos", "start_from", "own_demos.agent", "distil.teacher"]
+def files_named(config: Mapping[str, Any], game: Game) -> dict[str, Any]:
+    """By dotted name, each setting that can name a file or a list of them, if it is given."""
+    names = ["demos", "start_from", "own_demos.agent", "distil.teacher"]
+    names += [f"env.{name}" for name in game.file_settings]
+    return {name: value for name in names if (value := value_at(config, tuple(name.split("."))))}
 
 
 def _named(config: Config) -> dict[str, Any]:
-    values = config.as_dict()
-    return {name: value_at(values, tuple(name.split("."))) for name in file_settings(config.env_id)}
+    return files_named(config.as_dict(), game_of(config.env_id))
 
 
 def _files(names: Any) -> list[Path]:

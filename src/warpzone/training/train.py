@@ -67,7 +67,7 @@ def train(
     began, set = time.monotonic(), dict(set or {})
     preset = read_preset(recipe, behavior)
     demos = _demos_of(preset, set.pop("demos", demos))
-    known = _env_settings(preset, set) | given(behavior=behavior)
+    known = env_keywords(preset.values, set) | given(behavior=behavior)
     source = source_of(env, known, reward, wrappers, encoder)
     if "env_id" in set:
         source = source._replace(env_id=str(either(env, set.pop("env_id"), "--env or env_id")))
@@ -131,13 +131,13 @@ def _demos_of(preset: Preset, chosen: object) -> str | None:
     return _whole_path(named) if named else None
 
 
-def _env_settings(preset: Preset, changes: Mapping[str, Any]) -> dict[str, Any]:
+def env_keywords(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """As far as they are known before the environment is."""
-    own, whole = preset.values.get("env"), changes.get("env")
-    dotted = {k.removeprefix("env."): v for k, v in changes.items() if str(k).startswith("env.")}
-    return {
-        k: v for part in (own, whole, dotted) if isinstance(part, Mapping) for k, v in part.items()
-    }
+    keywords: dict[str, Any] = {}
+    for layer in layers:
+        keywords |= layer["env"] if isinstance(layer.get("env"), dict) else {}
+        keywords |= {key[4:]: layer[key] for key in layer if str(key).startswith("env.")}
+    return keywords
 
 
 def _require_code(preset: Preset, source: Source) -> None:
