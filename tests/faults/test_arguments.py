@@ -36,6 +36,8 @@ GOOD = {
     "demos make": "random --out new --track meadow",
     "demos import": "movie.fm2 --out new",
     "demos export": "run/demos --out new",
+    "levels make": "--out new",
+    "levels export": "generated-1 --out new.ips",
     "demos info": "run/demos",
 }
 WORK = [

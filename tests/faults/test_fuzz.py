@@ -28,6 +28,8 @@ from warpzone.evaluation.demonstrate import summarise
 from warpzone.interop.importing import import_demonstrations
 from warpzone.interop.minari_dataset import write_dataset
 from warpzone.interop.unity.demo_file import read_unity_demo
+from warpzone.mario.courses.files import encode_file
+from warpzone.mario.courses.writing import write_generated
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.rom import read_rom
 from warpzone.report.report import report
@@ -187,10 +189,15 @@ def test_snapshots(fuzz, good):
         for observation in ("surroundings", "sketch"):
             env.unwrapped.simulation.seen_as(observation)()
 
-    env = gym.make("warpzone/Mario-v0")
+    env = gym.make("warpzone/Mario-v0", levels="generated-1")
     env.reset(seed=0)
     env.unwrapped.snapshot().save(good / "here")
     fuzz({"here": [harm_bytes, *[harm_archive] * 9]}, play, 20)
+
+
+def test_level_files(fuzz, good):
+    write_generated(good / "level.txt", 1, 1, None)
+    fuzz({"level.txt": [harm_bytes]}, lambda folder: encode_file(str(folder / "level.txt")), 20)
 
 
 def test_what_reports_read(fuzz, good):

@@ -17,6 +17,7 @@ from warpzone.envs.user_code import NO_CODE
 from warpzone.errors import InputError
 from warpzone.interop import hdf5_check, minari_dataset
 from warpzone.interop.unity.demo_file import read_unity_demo
+from warpzone.mario.courses.files import encode_file
 from warpzone.mario.movies.fm2 import Movie, read_movie, write_movie
 from warpzone.mario.snapshot import Snapshot
 from warpzone.runs.folder import Run
@@ -119,7 +120,12 @@ def test_movies(tmp_path):
 
 
 def test_snapshots():
-    assert not hidden_bugs(lambda: Snapshot.load(SAMPLES / "1/blank.snapshot"))
+    assert not hidden_bugs(lambda: Snapshot.load(SAMPLES / "2/drawn.snapshot"))
+
+
+def test_level_files(tmp_path):
+    (tmp_path / "level.txt").write_text("area: water\nXXXX")
+    assert not hidden_bugs(lambda: encode_file(str(tmp_path / "level.txt")))
 
 
 def test_yaml():

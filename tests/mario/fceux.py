@@ -31,12 +31,12 @@ def _lua(value):
     return "{" + ", ".join(f"[{key}] = {_lua(inner)}" for key, inner in value.items()) + "}"
 
 
-def play_in_fceux(folder, movie, timing, screens_after=(), writes=None):
+def play_in_fceux(folder, movie, timing, screens_after=(), writes=None, rom=None):
     """RAM at power-on and after each frame, and the screen after each of some frames, in order.
 
     `writes` has, by frame, the values that are written to RAM after it, by address.
     """
-    rom = shutil.copy(rom_path(), folder / _ROM_NAMES[timing])
+    rom = shutil.copy(rom or rom_path(), folder / _ROM_NAMES[timing])
     write_movie(folder / "movie.fm2", movie)
     tables = _lua(dict.fromkeys(screens_after, 1)), _lua(writes or {})
     (folder / "script.lua").write_text(_SCRIPT % (*tables, len(movie.buttons)))

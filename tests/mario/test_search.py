@@ -11,11 +11,12 @@ from warpzone.mario import ram, search
 from warpzone.mario import solve as solving
 from warpzone.mario.actions import action_buttons
 from warpzone.mario.cells import UNKNOWN, cell_of, distance_left, distance_table
+from warpzone.mario.course import course_of
 from warpzone.mario.guide import guided_levels
 from warpzone.mario.movies.fm2 import read_movie
 from warpzone.mario.movies.replay import play_movie
 from warpzone.mario.solve import solve
-from warpzone.mario.starts import level_start
+from warpzone.mario.starts import start_in
 
 pytestmark = pytest.mark.needs_rom
 
@@ -85,7 +86,8 @@ def test_a_distance_is_found_by_its_cell_and_no_other():
 
 
 def test_in_a_maze_only_the_right_corridor_pays():
-    maze = search.Search(machine(), level_start(machine(), "4-4"), action_buttons("explorer"), 4, 0)
+    start = start_in(machine(), course_of(machine().cartridge), "4-4")
+    maze = search.Search(machine(), start, action_buttons("explorer"), 4, 0)
     maze.win(2)
 
     def pay_from_500_to_900(y, guided):

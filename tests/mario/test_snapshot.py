@@ -69,7 +69,7 @@ def test_a_snapshot_of_noise_ends_as_a_lost_game(jumping, seed):
 
 
 def test_damaged_files_are_refused(jumping, tmp_path):
-    path, archive = tmp_path / "jump", Archive("snapshot", version=1)
+    path, archive = tmp_path / "jump", Archive("snapshot", version=2)
     jumping.env.snapshot().save(path)
     stored = archive.load(path)
     stored["console"]["ram"] = np.zeros(7, np.uint8)

@@ -70,6 +70,11 @@ def test_a_snapshot_has_its_memory():
     assert console["ram"][:5].tolist() == [1, 2, 3, 4, 0] and console["pc"] == 0x8000
 
 
+def test_a_snapshot_of_a_drawn_level_has_the_level():
+    snapshot = Snapshot.load(SAMPLES.parent / "2/drawn.snapshot")
+    assert snapshot.level == "flat" and snapshot.course["data"][8:10].tolist() == [0x20, 0x21]
+
+
 @needs_rom
 def test_games_of_mario_that_were_saved_with_fewer_fields_go_on(tmp_path):
     """They are made from the ROM, so the sample is made here, in the layout of version 1."""

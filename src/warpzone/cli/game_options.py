@@ -9,7 +9,10 @@ from warpzone.errors import InputError
 
 AgentName = Annotated[str, typer.Argument(help="A run folder, an agent file or a shipped agent.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Levels = Annotated[str | None, typer.Option(help="Mario levels, such as 1-2, 1-1,4-2 or all.")]
+Levels = Annotated[
+    str | None,
+    typer.Option(help="Mario levels, such as 1-2, 1-1,4-2, all, lost, generated or a text file."),
+]
 FullGame = Annotated[bool, typer.Option("--full-game", help="All of Mario, with three lives.")]
 Tracks = Annotated[
     list[str] | None,

@@ -12,6 +12,7 @@ from warpzone.cli import (
     demos,
     evaluate,
     export,
+    levels,
     play,
     presets,
     replay,
@@ -43,6 +44,7 @@ app.command()(report.report)
 app.command()(export.export)
 app.command()(presets.presets)
 app.add_typer(demos.app, name="demos")
+app.add_typer(levels.app, name="levels")
 
 
 def _print_version(is_asked: bool) -> None:

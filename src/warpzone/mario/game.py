@@ -1,6 +1,6 @@
 """Super Mario Bros., as the rest of warpzone sees it. Importing this does not load Numba."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,17 @@ from warpzone.common.paths import user_path
 from warpzone.envs.game import Endings, Game, Measure, Values
 from warpzone.errors import InputError
 from warpzone.mario.actions import EVERY_ACTION, action_buttons, can_enter_pipes
-from warpzone.mario.levels import LEVELS, MAZES, THROUGH_PIPES, parse_levels
+from warpzone.mario.levels import (
+    GENERATED,
+    LEVELS,
+    LOST,
+    MAZES,
+    THROUGH_PIPES,
+    Names,
+    by_title,
+    is_built_in,
+    parse_levels,
+)
 from warpzone.mario.settings import MARIO, MarioSettings
 
 if TYPE_CHECKING:
@@ -39,7 +49,7 @@ class Mario(Game):
     )
     # An agent that is stuck has failed, and waiting for the game's clock is slow.
     kept_in_validation = ("patience", "guided", "rom")
-    file_settings = ("snapshots", "rom")
+    file_settings = ("levels", "snapshots", "rom")
     flags = ("levels", "full_game", "rom")
     measuring = {"sticky": 0.25, "noop_max": 30}  # noqa: RUF012
     measures = (
@@ -59,9 +69,17 @@ class Mario(Game):
         return gym.make_vec(self.id, num_envs, **settings)
 
     def check(self, settings: Values) -> None:
-        from warpzone.mario.rom import read_rom
+        from warpzone.mario.courses.files import encode_file
+        from warpzone.mario.rom import read_lost_levels, read_rom
 
         read_rom(settings.get("rom"))
+        parsed = MarioSettings.parse(settings)
+        levels = [] if parsed.full_game else by_title(parsed.levels).values()
+        for name in levels:
+            if not is_built_in(name):
+                encode_file(name)
+        if any(name in LOST for name in levels):
+            read_lost_levels()
 
     def unused(self, settings: Values) -> dict[str, str]:
         return MarioSettings.parse(settings).unused()
@@ -70,10 +88,8 @@ class Mario(Game):
         parsed = MarioSettings.parse(settings)
         changes: dict[str, Any] = {}
         if parsed.snapshots:
-            from warpzone.mario.snapshot import Snapshot
-
             # So that validation and results are of the levels that it trains in.
-            changes["levels"] = parse_levels([Snapshot.load(f).level for f in parsed.snapshots])
+            changes["levels"] = _levels_of_snapshots(parsed)
         levels = set(LEVELS if parsed.full_game else changes.get("levels", parsed.levels))
         if parsed.guided == "mazes" and levels & MAZES and not (parsed.full_game or changes):
             changes |= {k: v for k, v in _IN_A_MAZE.items() if not getattr(parsed, k)}
@@ -83,7 +99,7 @@ class Mario(Game):
 
     def settings_from_flags(  # type: ignore[override]
         self,
-        levels: str | Sequence[str] | None = None,
+        levels: Names | None = None,
         full_game: bool = False,
         rom: str | Path | None = None,
     ) -> dict[str, Any]:
@@ -105,7 +121,19 @@ class Mario(Game):
 
     def places(self, settings: Values, chosen: Values) -> dict[str, Values]:
         parsed = MarioSettings.parse(settings)
-        return {_FULL_GAME: {}} if parsed.full_game else {n: {"levels": n} for n in parsed.levels}
+        if parsed.full_game:
+            return {_FULL_GAME: {}}
+        places: dict[str, Values] = {
+            title: {"levels": name if is_built_in(name) else [name]}
+            for title, name in by_title(parsed.levels).items()
+        }
+        if GENERATED in places:
+            # Beyond the numbers that training draws, so that these levels are unseen.
+            unseen = {"first_generated": parsed.first_generated + 2**32, "generated_levels": 0}
+            places[GENERATED] = {"levels": GENERATED} | {
+                name: value for name, value in unseen.items() if name not in chosen
+            }
+        return places
 
     def results(self, places: dict[str, Any]) -> dict[str, Any]:
         return {"full_game": places[_FULL_GAME]} if _FULL_GAME in places else {"levels": places}
@@ -166,3 +194,17 @@ class Mario(Game):
         from warpzone.mario.report.part import MarioReport
 
         return MarioReport()
+
+
+def _levels_of_snapshots(settings: MarioSettings) -> list[str]:
+    from warpzone.mario.snapshot import Snapshot
+
+    named, levels = by_title(settings.levels), []
+    for file in settings.snapshots:
+        snapshot = Snapshot.load(file)
+        title = snapshot.level
+        is_drawn = snapshot.course is not None and (title in LEVELS or not is_built_in(title))
+        if is_drawn and is_built_in(named.get(title, GENERATED)):
+            raise InputError(f"the snapshot {file} is of {title!r}, so give its file in --levels")
+        levels.append(named[title] if is_drawn else title)
+    return parse_levels(levels)

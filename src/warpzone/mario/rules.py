@@ -6,6 +6,7 @@ from warpzone.jit.intrinsics import copy_bytes
 from warpzone.jit.kernels import Record, kernel, random_unit
 from warpzone.mario import ram
 from warpzone.mario.cells import UNKNOWN, distance_left
+from warpzone.mario.course import COURSE, install, own_distances
 from warpzone.mario.settings import MAX_FRAME_STACK, Reward
 from warpzone.nes.console import run_frame
 from warpzone.nes.state import CONSOLE
@@ -26,6 +27,7 @@ RULES = np.dtype(
         *[(name, np.float64) for name in ("focus", "route_starts", "footholds", "variety")],
         *[(name, np.int64) for name in ("frame_skip", "noop_max", "patience", "full_game")],
         ("is_guided", np.uint8, 32),  # by level
+        ("swaps_courses", np.int64),  # if not, every game has the cartridge's own
         ("reward", [(name, np.float64) for name in Reward.model_fields]),
     ],
     align=True,
@@ -54,9 +56,19 @@ GAME = np.dtype(
         ("nearest", np.int64),  # the least distance left in this life, when guided
         ("last_screen_left", np.int64),  # as they were a step ago
         ("last_sprites", np.uint8, 256),
+        ("course", COURSE),
+        ("weak_course", COURSE),  # that of `weak_spot`
+        ("steps_played", np.int64),  # since the seed
     ],
     align=True,
 )
+
+
+@kernel
+def enter_course(game: Record, board: Record, rules: Record, course: Record) -> None:
+    game.course = course
+    if rules.swaps_courses:
+        install(course, board)
 
 
 @kernel
@@ -90,7 +102,7 @@ def play_step(
 ) -> tuple[float, bool]:
     """Returns the reward and whether the episode is over for good. Sets `game.outcome`.
 
-    `distances` is a table for `distance_left`, which measures progress in the guided levels.
+    `distances` are the guide's, which measure progress in the guided levels.
     """
     memory = game.console.ram
     _keep_sprites(game)
@@ -104,8 +116,9 @@ def play_step(
             outcome = _skip_cut_scene(game, board, True)
             game.x = ram.x_position(memory)
             break
-    if rules.is_guided[game.level & 31]:
-        gain = _way_gained(game, distances) if outcome == NOTHING else 0
+    own = own_distances(game.course, distances)
+    if len(own) > 0 if game.course.key else rules.is_guided[game.level & 31] > 0:
+        gain = _way_gained(game, own) if outcome == NOTHING else 0
 
     game.levels_cleared += outcome == CLEARED
     over = outcome != NOTHING

@@ -20,8 +20,8 @@ class MarioScene(Scene):
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
         self._simulation = simulation = env.get_wrapper_attr("simulation")
-        self._machine, self._game = simulation.machine, simulation.states[0]
-        self.fps = self._machine.timing.frames_per_second
+        self._game = simulation.states[0]
+        self.fps = simulation.machine.timing.frames_per_second
 
     def step(self, action: Any) -> Any:
         self._before_step = self._game["console"].copy()
@@ -39,11 +39,12 @@ class MarioScene(Scene):
         return self._play(self._game["console"], [0] * round(seconds * self.fps))
 
     def describe_ending(self, info: Mapping[str, Any], truncated: bool) -> str:
-        level = f"{info['world']}-{info['stage']}"
+        slot = f"{info['world']}-{info['stage']}"
+        level = self._simulation.level(0) if self._game["course"]["key"] else slot
         if info["flag_get"]:
             ending = f"cleared {level} with {info['time']} on the clock"
         elif info["warped"]:
-            ending = f"warped to {level}"
+            ending = f"warped to {slot}"
         else:
             ending = f"{'got stuck' if truncated else 'died'} in {level} at x={info['x_pos']}"
         if self._simulation.settings.full_game:
@@ -55,7 +56,7 @@ class MarioScene(Scene):
         return bool(info["levels_cleared"])
 
     def _play(self, start: Record, buttons_by_frame: Iterable[int]) -> Iterator[Picture]:
-        console = start.copy()
+        console, machine = start.copy(), self._simulation.machine_of(0)
         for buttons in buttons_by_frame:
-            self._machine.run_frame(console, buttons)
-            yield functools.partial(self._machine.picture, console)
+            machine.run_frame(console, buttons)
+            yield functools.partial(machine.picture, console)

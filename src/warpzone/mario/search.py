@@ -7,7 +7,10 @@ import numpy as np
 from warpzone.errors import InputError
 from warpzone.jit.kernels import Record, kernel, random_unit
 from warpzone.mario import ram
+from warpzone.mario.actions import can_enter_pipes
 from warpzone.mario.cells import cell_of, distance_table
+from warpzone.mario.course import level_name, machine_with
+from warpzone.mario.levels import LOST, THROUGH_PIPES
 from warpzone.mario.rules import CLEARED, GAME, NOTHING, RULES, play_step
 from warpzone.nes.buttons import Button
 from warpzone.nes.console import Machine
@@ -35,13 +38,18 @@ _CELL = np.dtype(
 _TALLY = np.dtype([(name, np.float32) for name in ("steps", "tries", "visits")])
 
 
+class NoWay(InputError):
+    """Search gave up, which does not prove that the level cannot be won."""
+
+
 class Search:
     """The cells reached from `start` so far, each with the quickest actions that lead to it."""
 
     def __init__(
         self, machine: Machine, start: Record, buttons: Sequence[int], frame_skip: int, seed: int
     ) -> None:
-        self._boards = machine.boards
+        self._boards = machine_with(machine, start["course"]).boards
+        self._name = level_name(start["course"], start["console"]["ram"])
         self._buttons = np.array(buttons)
         likings = [(3 if b & Button.RIGHT else 1) * (2 if b & Button.B else 1) for b in buttons]
         self._chances = np.cumsum(likings) / sum(likings)
@@ -49,7 +57,8 @@ class Search:
         self._rules["frame_skip"] = frame_skip
         self._games = np.zeros(1, GAME)
         self._games["rng"] = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-        self._games["console"], self._games["level"] = start, ram.level(start["ram"])
+        self._games["console"] = start["console"]
+        self._games["level"] = ram.level(start["console"]["ram"])
         self._cells = np.zeros(_MOST_CELLS, _CELL)
         self._tallies = np.zeros(_MOST_CELLS, _TALLY)
         self._tallies["steps"] = np.inf
@@ -61,11 +70,7 @@ class Search:
         """The actions that clear the level. After a first win, more tries shorten the route."""
         while np.isinf(self._tallies["steps"][_GOAL]):
             if self._tries >= _MOST_TRIES:
-                world, stage = divmod(int(self._games["level"][0]), 4)
-                raise InputError(
-                    f"the search found no way through {world + 1}-{stage + 1} with these actions "
-                    "and this frame_skip; a pipe needs 'down', as in --set actions=explorer"
-                )
+                raise self._no_way()
             self._explore(_FRONTIER_FRAMES)
         before = self._tries
         while self._tries - before < tries_per_cell * self._count:
@@ -96,6 +101,16 @@ class Search:
             if _land(game, self._boards[0], self._rules[0]):
                 landings[cell_of(game["console"]["ram"])] = game["console"].copy()
         return np.array(list(landings.values()), CONSOLE)
+
+    def _no_way(self) -> NoWay:
+        furthest = self._cells["x"][: self._count].max() + 1
+        reason = (
+            f"the search found no way through {self._name} with these actions and this "
+            f"frame_skip, and got as far as column {furthest}"
+        )
+        if self._name in (*THROUGH_PIPES, *LOST) and not can_enter_pipes(self._buttons.tolist()):
+            reason += "; a pipe needs 'down', as in --set actions=explorer"
+        return NoWay(reason)
 
     def _explore(self, frontier_frames: float) -> None:
         archive = self._cells, self._tallies, self._routes, self._slots

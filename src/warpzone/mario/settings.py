@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from warpzone.errors import InputError
 from warpzone.mario.actions import action_buttons
-from warpzone.mario.levels import parse_levels
+from warpzone.mario.levels import GENERATED, generated_number, parse_levels
 from warpzone.mario.sketch import PLANES
 from warpzone.settings import Settings, reasons
 
@@ -17,6 +17,7 @@ Observation = Literal["grey", "closeup", "tinted", "rgb", "ram", "surroundings",
 PathText = Annotated[
     str, BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)
 ]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Reward(Settings):
@@ -41,7 +42,13 @@ REWARDS = {"clear": Reward(), "paper": Reward(distance=1, score=1, clear=0, deat
 
 class MarioSettings(Settings):
     levels: list[str] = Field(["1-1"])
-    """A level, a list of them, or "all". Each episode draws one, and gives one life."""
+    """Levels, text files, "all", "lost" or "generated". Each episode draws one, with one life."""
+    difficulty: tuple[Share, Share] = (0.0, 1.0)
+    """Of generated levels, from 0 to 1: a number, or the range that each draws its own from."""
+    generated_levels: int = Field(default=0, ge=0, le=10**9)
+    """How many different levels "generated" stands for. 0 is no limit."""
+    first_generated: int = Field(default=0, ge=0, le=10**15)
+    """The number of the first of them. A number is the seed of its level."""
     full_game: bool = False
     """Play from 1-1 to the ending with three lives, instead of `levels`."""
     snapshots: list[PathText] = Field([])
@@ -91,10 +98,15 @@ class MarioSettings(Settings):
         """The settings that have no effect beside the others, each with the reason."""
         has_frames = self.observation in ("grey", "closeup", "tinted")
         other_starts = "practice drills focus route_starts footholds variety"
+        supply = "generated_levels first_generated"
+        has_supply = GENERATED in self.levels and not self.full_game
+        has_generated = has_supply or any(generated_number(n) is not None for n in self.levels)
         return reasons(
             (not has_frames, "size frame_stack show_actions", f"{self.observation} has no frames"),
             (self.observation != "sketch", "rough", "it is for the sketch observation"),
             (self.full_game, f"levels {other_starts}", "a full game always starts in 1-1"),
+            (not has_supply, supply, f"levels does not have {GENERATED!r}"),
+            (not has_generated, "difficulty", "no level is generated"),
             (bool(self.snapshots), "noop_max", "an episode starts from a snapshot at once"),
             (not self.drills, "footholds", "it moves drills, and drills is 0"),
             (not self.guided, "footholds", "it needs guided"),
@@ -104,7 +116,13 @@ class MarioSettings(Settings):
     @field_validator("levels", mode="before")
     @classmethod
     def _list_levels(cls, levels: Any) -> list[str]:
-        return parse_levels(levels if isinstance(levels, list | tuple) else str(levels))
+        is_whole = isinstance(levels, list | tuple | os.PathLike)
+        return parse_levels(levels if is_whole else str(levels))
+
+    @field_validator("difficulty", mode="before")
+    @classmethod
+    def _as_range(cls, difficulty: Any) -> Any:
+        return difficulty if isinstance(difficulty, list | tuple) else (difficulty, difficulty)
 
     @field_validator("actions")
     @classmethod

@@ -4,38 +4,29 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
+import numba
 import numpy as np
-from numba import prange
 
 from warpzone.envs.batched import checked_env_count
-from warpzone.jit.kernels import Record, kernel
-from warpzone.mario import ram
+from warpzone.errors import InputError
+from warpzone.jit.kernels import Record
+from warpzone.mario import ram, stepping
 from warpzone.mario.actions import action_buttons
-from warpzone.mario.guide import Guide, guide_for, guided_levels
-from warpzone.mario.levels import LEVELS
-from warpzone.mario.observations import observe, view_of
-from warpzone.mario.practice import begin_practice, draw_start
+from warpzone.mario.course import START, course_of, level_name, machine_with
+from warpzone.mario.courses.catalogue import start_named
+from warpzone.mario.courses.supply import Supply
+from warpzone.mario.guide import guide_for, guided_levels, place_distances
+from warpzone.mario.levels import GENERATED, LEVELS
+from warpzone.mario.observations import view_of
 from warpzone.mario.rom import read_rom
-from warpzone.mario.rules import (
-    CLEARED,
-    DRILLED,
-    GAME,
-    NOTHING,
-    RULES,
-    STALLED,
-    WARPED,
-    begin_episode,
-    play_step,
-)
+from warpzone.mario.rules import GAME, RULES
 from warpzone.mario.settings import MarioSettings
-from warpzone.mario.snapshot import Snapshot, console_of
-from warpzone.mario.starts import level_start, machine_for
-from warpzone.nes.state import CONSOLE
+from warpzone.mario.snapshot import Snapshot, start_from
+from warpzone.mario.starts import machine_for, start_in
+from warpzone.mario.stepping import INFO
+from warpzone.nes.console import Machine
 
-_INFO = (
-    *("world", "stage", "x_pos", "y_pos", "score", "coins", "life", "time", "levels_cleared"),
-    *("flag_get", "warped", "practice", "status"),
-)
+_GENERATED_SHARE = 0.5  # of episodes, beside other levels
 _FLAGS = ("flag_get", "warped", "practice")
 _POWERS = np.array(["small", "tall", "fireball"])
 
@@ -52,68 +43,133 @@ class MarioSimulation:
         self.action_space: Any = gym.spaces.Discrete(len(self._buttons))
         self._view, self.observation_space = view_of(settings)
         self._rules = np.zeros(1, RULES)
-        for name in set(RULES.names or ()) - {"is_guided"}:
+        for name in set(RULES.names or ()) - {"is_guided", "swaps_courses"}:
             value = getattr(settings, name)
             self._rules[name] = tuple(value.model_dump().values()) if name == "reward" else value
-        self._starts = self._consoles(settings.snapshots)
-        begun = {LEVELS[ram.level(start["ram"]) % len(LEVELS)] for start in self._starts}
-        levels = set(LEVELS) if settings.full_game else begun
-        guided = guided_levels(settings.guided, levels, self._buttons.tolist())
-        self._rules["is_guided"] = [level in guided for level in LEVELS]
-        searched = levels if settings.route_starts or settings.variety else guided
-        self._guide = guide_for(
-            self.machine, sorted(searched), self._buttons.tolist(), settings.frame_skip
-        )
+        levels = ["1-1"] if settings.full_game else settings.levels
+        starts = [start_from(file, self.machine) for file in settings.snapshots] or [
+            start_named(self.machine, name, settings.difficulty)
+            for name in levels
+            if name != GENERATED
+        ]
+        self._starts = np.array(starts, START)
+        self._supply = Supply(settings) if GENERATED in levels and not settings.snapshots else None
+        self._swaps_courses = bool(self._supply or self._starts["course"]["key"].any())
+        self._rules["swaps_courses"] = self._swaps_courses
+        self._boards = self._new_boards()
+        self._prepare_guide()
 
     def __getstate__(self) -> dict[str, Any]:
         """Native code cannot be copied, so a copy finds the machine again by its cartridge."""
-        return vars(self) | {"machine": self.machine.cartridge}
+        return vars(self) | {"machine": self.machine.cartridge, "_boards": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, machine=machine_for(state["machine"]))
+        self._boards = self._new_boards()
 
-    def _consoles(self, snapshots: list[Any]) -> np.ndarray:
-        consoles = [console_of(snapshot, self.machine) for snapshot in snapshots]
-        levels = ["1-1"] if self.settings.full_game else self.settings.levels
-        return np.array(consoles or [level_start(self.machine, name) for name in levels], CONSOLE)
+    def __copy__(self) -> "MarioSimulation":
+        """The rows of one vector share its boards."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def _new_boards(self) -> np.ndarray:
+        """The machine's own is shared, so games that write to one get a copy for each thread."""
+        if not self._swaps_courses:
+            return self.machine.boards
+        return self.machine.boards.repeat(min(len(self.states), numba.config.NUMBA_NUM_THREADS))
+
+    def _prepare_guide(self) -> None:
+        settings, buttons = self.settings, self._buttons.tolist()
+        courses = {
+            (int(start["course"]["key"]), _place_of(start)): start["course"]
+            for start in self._starts
+        }
+        if settings.full_game:
+            courses |= dict.fromkeys([(0, n) for n in LEVELS], course_of(self.machine.cartridge))
+        own = guided_levels(settings.guided, {level for key, level in courses if not key}, buttons)
+        self._rules["is_guided"] = [level in own for level in LEVELS]
+        keys = {0} | {key for key, _ in courses if settings.guided is True}
+        wants_routes = settings.route_starts or settings.variety
+        searched = [
+            start_in(self.machine, courses[key, level], level)
+            for key, level in sorted(courses)
+            if wants_routes or (key in keys if key else level in own)
+        ]
+        self._guide, self._spans = guide_for(
+            self.machine, searched, keys, buttons, settings.frame_skip
+        )
+        place_distances(self._starts, self._spans)
 
     def reset(self, which: np.ndarray, obs: np.ndarray, options: Mapping[str, Any]) -> None:
-        starts = self._consoles([options["snapshot"]]) if options else self._starts
         # Idling at a level's start is harmless, but in the middle of a jump it is not.
         idle = not (options or self.settings.snapshots)
-        shared = self.machine.boards, self._rules, self._view
-        choices = starts, self._guide, idle, not options
-        _reset(self.states, *shared, *choices, which, _bytes_of(obs))
+
+        def begin(which: np.ndarray, starts: np.ndarray, waypoints: np.ndarray) -> None:
+            shared = self._boards, self._rules, self._view
+            choices = starts, waypoints, self._guide, idle, not options
+            stepping.reset(self.states, *shared, *choices, which, _bytes_of(obs))
+
+        starts = self._starts_from(options["snapshot"]) if options else self._starts
+        if self._supply and not options:
+            listed = []
+            for index in which:
+                if len(starts) and stepping.draw(self.states, index) >= _GENERATED_SHARE:
+                    listed.append(index)
+                else:
+                    steps = int(self.states["steps_played"][index])
+                    start = self._supply.pick(
+                        self.machine, steps, stepping.draw(self.states, index)
+                    )
+                    begin(np.array([index]), start, start)  # nothing has searched it for a route
+            which = np.array(listed, np.int64)
+        if len(which):
+            begin(which, starts, self._guide.waypoints)
+
+    def _starts_from(self, snapshot: Any) -> np.ndarray:
+        starts = np.array([start_from(snapshot, self.machine)], START)
+        course, memory = starts[0]["course"], starts[0]["console"]["ram"]
+        if course["key"] and not self._swaps_courses:
+            raise InputError(
+                f"the snapshot is of {level_name(course, memory)!r}, but this environment has only "
+                "the ROM's levels; make one with that level, or with snapshots=[FILE]"
+            )
+        place_distances(starts, self._spans)
+        return starts
 
     def step(self, actions: np.ndarray, obs: np.ndarray) -> tuple[np.ndarray, ...]:
         count = len(actions)
         results = np.empty(count, np.float32), np.empty(count, bool), np.empty(count, bool)
-        shared = self.machine.boards, self._rules, self._view, self._guide.distances
+        shared = self._boards, self._rules, self._view, self._guide.distances
         if count == 1:  # which need not compile the parallel kernel, or wake threads
-            *outcome, _ = _step_alone(self.states, *shared, self._buttons[actions[0]], obs[0])
+            *outcome, _ = stepping.step_alone(
+                self.states, *shared, self._buttons[actions[0]], obs[0]
+            )
             for result, value in zip(results, outcome, strict=True):
                 result[0] = value
         else:
-            _step_all(self.states, *shared, self._buttons[actions], _bytes_of(obs), *results)
+            stepping.step_all(
+                self.states, *shared, self._buttons[actions], _bytes_of(obs), *results
+            )
         return results
 
     def step_alone(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """`step` and `info` of the only game, in one call: small arrays cost as much as a step."""
         obs = np.empty(self.observation_space.shape, self.observation_space.dtype)
-        shared = self.machine.boards, self._rules, self._view, self._guide.distances
-        reward, terminated, truncated, values = _step_alone(
+        shared = self._boards, self._rules, self._view, self._guide.distances
+        reward, terminated, truncated, values = stepping.step_alone(
             self.states, *shared, self._buttons.item(action), obs
         )
-        info = dict(zip(_INFO, values, strict=True))
+        info = dict(zip(INFO, values, strict=True))
         for name in _FLAGS:
             info[name] = info[name] > 0
         info["status"] = _POWERS.item(info["status"])
         return obs, reward, terminated, truncated, info
 
     def info(self) -> dict[str, np.ndarray]:
-        table = np.empty((len(_INFO), len(self.states)), np.int64)
-        _fill_info(self.states, table)
-        info = dict(zip(_INFO, table, strict=True))
+        table = np.empty((len(INFO), len(self.states)), np.int64)
+        stepping.fill_info(self.states, table)
+        info = dict(zip(INFO, table, strict=True))
         flags = {name: info[name].astype(bool) for name in _FLAGS}
         return info | flags | {"status": _POWERS[info["status"]]}
 
@@ -123,7 +179,7 @@ class MarioSimulation:
 
         def look() -> np.ndarray:
             obs = np.empty((len(self.states), *space.shape), space.dtype)
-            _observe_all(self.states, self.machine.boards, view, _bytes_of(obs))
+            stepping.observe_all(self.states, self.machine.boards, view, _bytes_of(obs))
             return obs
 
         return look
@@ -132,117 +188,21 @@ class MarioSimulation:
         return self.machine.picture(self.states[index]["console"])
 
     def snapshot(self, index: int) -> Snapshot:
-        return Snapshot(self.states[index]["console"].copy(), self.machine.cartridge.md5)
+        console, course = (self.states[index][name].copy() for name in ("console", "course"))
+        return Snapshot(console, self.machine.cartridge.md5, course if course["key"] else None)
+
+    def level(self, index: int) -> str:
+        """The name of the one that a game is in."""
+        return level_name(self.states[index]["course"], self.states[index]["console"]["ram"])
+
+    def machine_of(self, index: int) -> Machine:
+        """One that can play on from a game's console."""
+        return machine_with(self.machine, self.states[index]["course"])
+
+
+def _place_of(start: Record) -> str:
+    return LEVELS[ram.level(start["console"]["ram"]) % len(LEVELS)]
 
 
 def _bytes_of(obs: np.ndarray) -> np.ndarray:
     return obs.reshape(len(obs), -1).view(np.uint8)
-
-
-@kernel
-def _observe_all(games: np.ndarray, boards: np.ndarray, views: np.ndarray, obs: np.ndarray) -> None:
-    for index in range(len(games)):
-        observe(games[index], boards[0], views[0], 0, True, obs[index])
-
-
-@kernel
-def _reset(
-    games: np.ndarray,
-    boards: np.ndarray,
-    rules: np.ndarray,
-    views: np.ndarray,
-    starts: np.ndarray,
-    guide: Guide,
-    idle: bool,
-    may_practise: bool,
-    which: np.ndarray,
-    obs: np.ndarray,
-) -> None:
-    for index in which:
-        game = games[index]
-        if not (may_practise and begin_practice(game, boards[0], rules[0], guide)):
-            start = draw_start(game, rules[0], starts)
-            begin_episode(game, boards[0], rules[0], start, idle)
-        observe(game, boards[0], views[0], 0, True, obs[index])
-
-
-@kernel
-def _step_one(
-    game: Record,
-    board: Record,
-    rules: Record,
-    view: Record,
-    distances: np.ndarray,
-    buttons: int,
-    obs: np.ndarray,
-) -> tuple[np.float32, bool, bool]:
-    reward, terminated = play_step(game, board, rules, distances, buttons)
-    truncated = game.outcome in (STALLED, DRILLED)
-    # In a full game, a new level or life must look as it does at the start of an episode.
-    new_life = game.outcome != NOTHING and not (terminated or truncated)
-    observe(game, board, view, buttons, new_life, obs)
-    return np.float32(reward), terminated, truncated
-
-
-@kernel
-def _step_alone(
-    games: np.ndarray,
-    boards: np.ndarray,
-    rules: np.ndarray,
-    views: np.ndarray,
-    distances: np.ndarray,
-    buttons: int,
-    obs: np.ndarray,
-) -> tuple[Any, ...]:
-    out = obs.reshape(obs.size).view(np.uint8)
-    reward, terminated, truncated = _step_one(
-        games[0], boards[0], rules[0], views[0], distances, buttons, out
-    )
-    return reward, terminated, truncated, _info_of(games[0])
-
-
-@kernel(parallel=True)
-def _step_all(
-    games: np.ndarray,
-    boards: np.ndarray,
-    rules: np.ndarray,
-    views: np.ndarray,
-    distances: np.ndarray,
-    buttons: np.ndarray,
-    obs: np.ndarray,
-    reward: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
-) -> None:
-    for index in prange(len(games)):
-        reward[index], terminated[index], truncated[index] = _step_one(
-            games[index], boards[0], rules[0], views[0], distances, buttons[index], obs[index]
-        )
-
-
-@kernel
-def _fill_info(games: np.ndarray, table: np.ndarray) -> None:
-    for index in range(len(games)):
-        for row, value in enumerate(_info_of(games[index])):
-            table[row, index] = value
-
-
-@kernel
-def _info_of(game: Record) -> tuple[Any, ...]:
-    """In the order of `_INFO`."""
-    memory = game.console.ram
-    return (
-        memory[ram.WORLD] + 1,
-        memory[ram.STAGE] + 1,
-        ram.x_position(memory),
-        ram.y_position(memory),
-        ram.score(memory),
-        np.int64(memory[ram.COINS]),
-        np.int64(memory[ram.LIVES]),
-        ram.decimal(memory, ram.TIME_DIGITS, 3),
-        game.levels_cleared,
-        np.int64(game.outcome == CLEARED),
-        np.int64(game.outcome == WARPED),
-        game.practising,
-        min(np.int64(memory[ram.POWER]), 2),
-    )

@@ -72,6 +72,8 @@ def play_into_movie(
         return Movie(machine.cartridge.md5, machine.timing != NTSC, np.array(buttons, np.uint8))
 
     _, info = env.reset(seed=seed)
+    if game["course"]["key"]:
+        raise InputError(f"{env.simulation.level(0)} is not in the ROM, so it makes no movie")
     copy_log()
     for action in actions:
         _, reward, terminated, truncated, info = env.step(action)
