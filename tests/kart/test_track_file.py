@@ -1,9 +1,13 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from warpzone.errors import InputError
+from warpzone.kart.catalogue import load_tracks
+from warpzone.kart.settings import KartSettings
 from warpzone.kart.track_file import COLUMNS, MAX_BYTES, read_track
 
 ANGLES = np.arange(40) * 2 * np.pi / 40
@@ -121,3 +125,54 @@ def test_a_damaged_file_gives_a_sound_track_or_one_line(read, damage):
     else:
         assert (nodes["half_width"] * np.abs(nodes["curvature"])).max() < 0.86
         assert nodes["half_width"].min() > 1.99
+
+
+def as_geojson(line=OVAL, kind="LineString"):
+    """The oval at 60 degrees north, where a degree of longitude is half one of latitude."""
+    places = (line[:, :2] / 111_195 * [2, 1] + [10, 60]).tolist()
+    pit_lane = {"type": "LineString", "coordinates": places[:3]}
+    lap = {"type": kind, "coordinates": [places] if kind == "Polygon" else places}
+    features = [{"type": "Feature", "geometry": geometry} for geometry in (pit_lane, lap)]
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        as_text(order=(1, 0)),
+        as_text(order=(0, 1)).partition("\n")[2],
+        as_geojson(),
+        as_geojson(kind="Polygon"),
+    ],
+    ids=["header", "no header", "line", "polygon"],
+)
+def test_a_centre_line_alone_gets_the_default_width(read, content):
+    track, full = read(content), read(as_text(OVAL * [1, 1, 0, 0] + [0, 0, 5, 5]))
+    assert track.centre == pytest.approx(full.centre, abs=0.05)
+    assert track.nodes["half_width"] == pytest.approx(5)
+
+
+def test_track_width_is_not_scaled(tmp_path):
+    (tmp_path / "line.csv").write_text(as_text(OVAL / 10, order=(0, 1)))
+    given = KartSettings(track=tmp_path / "line.csv", track_scale=10, track_width=7)
+    assert load_tracks(given)[0].nodes["half_width"] == pytest.approx(3.5)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (as_text(OVAL / [1e5, 1e5, 1, 1] + [10, 50, 0, 0]), "longitude and latitude"),
+        ("lat,lon\n50,10\n", "longitude and latitude"),
+        (b"\x93NUMPY\x01\x00", "DeepRacer"),
+        ("8,0,7.4,0,8.6,0\n", "DeepRacer"),
+        ('{"type": "Point", "coordinates": [1, 2]}', "no LineString"),
+        ('{"type": "LineString", "coordinates": [[1, NaN]]}', "in degrees"),
+        ('{"type": "LineString", "coordinates": [[1, 2]]}', "at least 4"),
+        ('{"type": "LineString", "coordinates": [[1, 2], [90, 2]]}', "the limit"),
+        ('{"a":' * 10_000, ""),
+    ],
+    ids=range(9),
+)
+def test_other_kinds_of_file_are_named(read, content, cause):
+    with pytest.raises(InputError, match=rf"oval\.csv: .*{cause}"):
+        read(content)

@@ -33,4 +33,4 @@ def _tracks_called(name: str, settings: KartSettings) -> list[Track]:
     # Only files need SciPy's splines, which are slow to import.
     from warpzone.kart.track_file import read_track
 
-    return [read_track(Path(name), settings.track_scale)]
+    return [read_track(Path(name), settings.track_scale, settings.track_width)]

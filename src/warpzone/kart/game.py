@@ -62,7 +62,11 @@ class Kart(Game):
         parsed = KartSettings.parse(settings)
         names = set(parsed.track_names)
         return reasons(
-            (names <= {GENERATED, *built_in_tracks()}, "track_scale", "no track is from a file"),
+            (
+                names <= {GENERATED, *built_in_tracks()},
+                "track_scale track_width",
+                "no track is from a file",
+            ),
             (parsed.reward == "paper", "wall_penalty", "the paper's reward has its own"),
         )
 

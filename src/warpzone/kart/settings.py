@@ -8,15 +8,26 @@ from pydantic import Field, field_validator
 from warpzone.settings import Settings
 
 GENERATED = "generated"
-COURSE = {"track", "track_scale", "generated_tracks", "track_seed", "compound_corners", "laps"}
+DEFAULT_TRACK_WIDTH = 10.0
+COURSE = {
+    "track",
+    "track_scale",
+    "track_width",
+    "generated_tracks",
+    "track_seed",
+    "compound_corners",
+    "laps",
+}
 """The settings that say where a race goes."""
 
 
 class KartSettings(Settings):
     track: str | list[str] = GENERATED
-    """A built-in track, a CSV file, "generated", or a list of these. Each episode draws one."""
+    """A built-in track, a CSV or GeoJSON file, "generated", or a list. Each episode draws one."""
     track_scale: float = Field(default=1.0, gt=0, le=1000)
     """Multiplies every length in track files."""
+    track_width: float = Field(default=DEFAULT_TRACK_WIDTH, ge=4, le=60)
+    """Metres, for track files that give only a centre line."""
     generated_tracks: int = Field(default=256, ge=1, le=4096)
     """How many tracks "generated" stands for."""
     track_seed: int = Field(default=0, ge=0)
