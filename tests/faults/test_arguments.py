@@ -41,7 +41,7 @@ GOOD = {
     "demos info": "run/demos",
 }
 WORK = [
-    "warpzone.envs.batched._Batch.step",
+    "warpzone.envs.batched.Batch.step",
     "warpzone.mario.search.Search.win",
     "warpzone.studies.study._work",
     "warpzone.training.trainer.Trainer._learn",

@@ -9,11 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
+from PIL import ImageGrab
 
 import warpzone
 from tests.outside import program
 from warpzone.demos.store import load_demonstrations
+from warpzone.kart.drawing.models import PAINTS
 
 XVFB, XDOTOOL = program("Xvfb"), program("xdotool")
 PATIENCE_SECONDS = 120
@@ -61,3 +64,28 @@ def test_a_race_played_with_keys_is_recorded_replays_and_is_cloned(desktop, tmp_
     observations, actions, _ = load_demonstrations(folder).pairs()
     cloned, _ = warpzone.load(tmp_path / "run").predict(observations, deterministic=True)
     assert (cloned == actions).mean() > 0.6
+
+
+def test_a_race_of_eight_is_played_to_its_results_screen(desktop, tmp_path):
+    ring = 17 * np.exp(2j * np.pi * np.arange(30) / 30)
+    (tmp_path / "ring.csv").write_text("".join(f"{at.real},{at.imag}\n" for at in ring))
+    command = Path(sys.executable).with_name("warpzone"), "play", "kart", "--karts", "8"
+    options = "--against", "kart-scripted", "--track", tmp_path / "ring.csv", "--set", "laps=1"
+
+    def wait_until(is_shown, keys=""):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_shown(np.array(ImageGrab.grab(xdisplay=desktop["DISPLAY"]))):
+            assert time.monotonic() < deadline and game.poll() is None
+            subprocess.run([XDOTOOL, *keys.split(), "sleep", "0.5"], env=desktop, check=True)
+
+    def has_results(screen):
+        """One column of pixels runs through the dots of all eight karts."""
+        columns = screen[:, 250:400]
+        return np.all([(columns == paint).all(2).any(0) for _, paint in PAINTS], axis=0).any()
+
+    with running(*command, *options, env=desktop) as game:
+        wait_until(np.any)
+        wait_until(has_results, "keydown w keydown a")
+        game.send_signal(signal.SIGINT)
+        assert " of 8 on ring in " in game.communicate(timeout=PATIENCE_SECONDS)[0]
+        assert game.returncode == 0

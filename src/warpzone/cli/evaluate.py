@@ -6,11 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from warpzone.cli.game_options import (
+    Against,
     AgentName,
     AsJson,
+    Difficulty,
     Env,
     EnvSettings,
     FullGame,
+    Karts,
     Levels,
     Rom,
     Seed,
@@ -26,9 +29,14 @@ def evaluate(
     full_game: FullGame = False,
     tracks: Tracks = None,
     track_scale: TrackScale = None,
+    karts: Karts = None,
+    against: Against = None,
+    difficulty: Difficulty = None,
     episodes: Annotated[
         int | None,
-        typer.Option(help="For each level or track. By default 100, or 10 for the kart."),
+        typer.Option(
+            help="For each level or track. By default 100, 10 for the kart, 24 for a race."
+        ),
     ] = None,
     seed: Seed = 0,
     actions: Annotated[
@@ -51,6 +59,9 @@ def evaluate(
         full_game=full_game,
         tracks=tracks,
         track_scale=track_scale,
+        karts=karts,
+        against=against,
+        difficulty=difficulty,
         episodes=episodes,
         seed=seed,
         actions=actions,  # type: ignore[arg-type]

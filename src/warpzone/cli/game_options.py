@@ -16,9 +16,19 @@ Levels = Annotated[
 FullGame = Annotated[bool, typer.Option("--full-game", help="All of Mario, with three lives.")]
 Tracks = Annotated[
     list[str] | None,
-    typer.Option("--track", help="A built-in track, a CSV file or 'generated'. Repeatable."),
+    typer.Option(
+        "--track", help="A built-in track, a CSV or GeoJSON file, or 'generated'. Repeatable."
+    ),
 ]
 TrackScale = Annotated[float | None, typer.Option(help="Multiply every length in track files.")]
+Karts = Annotated[int | None, typer.Option(help="Race with this many karts in all, up to 8.")]
+Against = Annotated[
+    list[str] | None,
+    typer.Option(metavar="AGENT", help="Who drives the other karts of a race. Repeatable."),
+]
+Difficulty = Annotated[
+    str | None, typer.Option(metavar="easy|normal|hard", help="Of the other karts of a race.")
+]
 Rom = Annotated[Path | None, typer.Option(help="The Super Mario Bros. ROM.")]
 Seed = Annotated[int, typer.Option(min=0, help="Decides the starts, tracks and random choices.")]
 Episodes = Annotated[int, typer.Option(min=1, help="How many episodes to play.")]

@@ -2,13 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from warpzone.cli.game_options import (
+    Difficulty,
     EnvSettings,
     FullGame,
+    Karts,
     Levels,
     Rom,
     Seed,
@@ -34,8 +36,15 @@ def play(
         ),
     ] = None,
     against: Annotated[
-        str | None, typer.Option(metavar="AGENT", help="Race the ghost of this kart agent.")
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT",
+            help="Who drives the other karts of a race. Repeatable. "
+            "Without --karts or --difficulty, one agent of the time trial is a ghost.",
+        ),
     ] = None,
+    karts: Karts = None,
+    difficulty: Difficulty = None,
     levels: Levels = None,
     full_game: FullGame = False,
     tracks: Tracks = None,
@@ -44,16 +53,21 @@ def play(
     assignments: EnvSettings = None,
 ) -> None:
     """Play a game yourself, by keyboard or gamepad."""
-    from warpzone.envs.flags import chosen_settings
+    from warpzone.envs.flags import chosen_settings, game_for
     from warpzone.envs.registry import built_in_games
     from warpzone.learners.loading import load_agent
     from warpzone.viewer import play as workflow
 
     chosen = next(one for one in built_in_games() if one.title.lower() == game)
-    flags = {"levels": levels, "full_game": full_game, "tracks": tracks, "rom": rom}
+    flags: dict[str, Any] = {"levels": levels, "full_game": full_game, "tracks": tracks, "rom": rom}
+    flags |= {"karts": karts, "difficulty": difficulty}
+    chosen = game_for(chosen, flags)
+    ghost = load_agent(against[0]) if against and len(against) == 1 else None
+    if chosen.extends or not ghost or ghost.game.extends == chosen.id:
+        ghost, flags["against"] = None, against
+        chosen = game_for(chosen, flags)
     settings = workflow.settings_that_fit(chosen, learner, flags) if learner else {}
     settings |= chosen_settings(chosen, settings, flags, parse_assignments(assignments))
-    ghost = load_agent(against) if against else None
     if ghost:
         typer.echo(f"Loaded {ghost.source}")
     workflow.play(chosen, settings, record, ghost, seed, typer.echo)

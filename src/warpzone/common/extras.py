@@ -11,6 +11,7 @@ EXTRAS = {
     "minari": ["minari[hdf5]>=0.6"],
     "mlagents": ["grpcio>=1.75", "onnx>=1.17", "protobuf>=6.30"],
     "onnx": ["onnx>=1.17"],
+    "pettingzoo": ["pettingzoo>=1.25"],
     "ray": ["ray>=2.50"],
     "sb3": ["stable-baselines3>=2.9"],
 }

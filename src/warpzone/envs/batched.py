@@ -41,7 +41,7 @@ class Simulation(Protocol):
         """One copy's picture, as uint8 [height, width, 3]."""
 
 
-class _Batch:
+class Batch:
     """What both faces share: seeding, checked actions and fresh observation arrays."""
 
     def __init__(self, simulation: Simulation, render_mode: str | None) -> None:
@@ -94,7 +94,7 @@ class _Batch:
         obs = self._empty_obs()
         return obs, *self.simulation.step(actions, obs)
 
-    def row(self, index: int) -> "_Batch":
+    def row(self, index: int) -> "Batch":
         """One copy. It shares its state, and all that never changes, with this batch."""
         row = copy.copy(self)
         row.simulation, row.size = copy.copy(self.simulation), 1
@@ -116,9 +116,9 @@ class GameEnv(gym.Env[np.ndarray, Any]):
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, simulation: Simulation, render_mode: str | None) -> None:
-        self._attach(_Batch(simulation, render_mode), render_mode)
+        self._attach(Batch(simulation, render_mode), render_mode)
 
-    def _attach(self, batch: _Batch, render_mode: str | None) -> None:
+    def _attach(self, batch: Batch, render_mode: str | None) -> None:
         self._batch = batch
         self.simulation = simulation = batch.simulation
         self.observation_space = simulation.observation_space
@@ -152,7 +152,7 @@ class GameVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     single_class: type[GameEnv] = GameEnv
 
     def __init__(self, simulation: Simulation, render_mode: str | None) -> None:
-        self._batch = _Batch(simulation, render_mode)
+        self._batch = Batch(simulation, render_mode)
         self.simulation = simulation
         self.num_envs = self._batch.size
         self.single_observation_space = simulation.observation_space

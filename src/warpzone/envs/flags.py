@@ -4,17 +4,35 @@ from typing import Any
 
 from warpzone.common.trees import merged, nested
 from warpzone.envs.game import Game, Values
+from warpzone.envs.player import Player
 from warpzone.envs.registry import built_in_games
 from warpzone.errors import InputError
 
 _SPELLED = {"tracks": "track"}
 
 
-def settings_from_flags(game: Game, flags: Values) -> dict[str, Any]:
+def _given(flags: Values) -> dict[str, Any]:
     """Those that are None, false or empty were not given."""
-    given = {
+    return {
         k: v for k, v in flags.items() if v is not None and v is not False and v not in ([], ())
     }
+
+
+def game_for(game: Game, flags: Values) -> Game:
+    """The game that extends this one, if the flags are that one's."""
+    lacked = _given(flags).keys() - set(game.flags)
+    fuller = (one for one in built_in_games() if one.extends == game.id and lacked & {*one.flags})
+    return next(fuller, game)
+
+
+def player_for(player: Player, flags: Values) -> Player:
+    own = player.game
+    game = game_for(own, flags)
+    return player if game is own else game.adopted(player)
+
+
+def settings_from_flags(game: Game, flags: Values) -> dict[str, Any]:
+    given = _given(flags)
     for name in given.keys() - set(game.flags):
         flag = "--" + _SPELLED.get(name, name).replace("_", "-")
         owners = " or ".join(other.id for other in built_in_games() if name in other.flags)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from warpzone.demos.episode import Episode
     from warpzone.envs.controls import Controls
-    from warpzone.envs.player import Player
+    from warpzone.envs.player import Player, Policy
     from warpzone.envs.report_part import ReportPart
     from warpzone.envs.scene import Rival, Scene
 
@@ -54,6 +54,8 @@ class Game:
     title: str = ""
     settings: type[Settings] | None = None
     """Declares its keywords. Without it they are passed on unchecked."""
+    extends: str | None = None
+    """The id of a game with the same actions, whose observation is the start of this one's."""
     meaningful: tuple[str, ...] = ()
     """The settings that change what observations or actions mean, which equal spaces can hide."""
     observation_settings: tuple[str, ...] = ()
@@ -169,6 +171,14 @@ class Game:
     def scripted(self, name: str, **flaws: float) -> "Player":
         """The rule-based player with one of the `scripted_names`."""
         raise NotImplementedError
+
+    def adopted(self, player: "Player") -> "Player":
+        """A player of the game that it `extends`, as one of its own."""
+        raise NotImplementedError
+
+    def add_opponents(self, env: VectorEnv[Any, Any, Any], policies: Sequence["Policy"]) -> None:
+        """Let these play some of the opponents in one of its vector environments."""
+        raise InputError(f"self_play needs a game with opponents, and {self.title} has none")
 
     def scene(self, env: gym.Env, rival: "Rival | None" = None) -> "Scene":
         """How one of `make`'s environments is shown. It may be inside a user's wrappers."""

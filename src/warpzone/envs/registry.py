@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 BUILT_IN = {
     "warpzone/Mario-v0": ("warpzone.mario", "Mario"),
     "warpzone/Kart-v0": ("warpzone.kart", "Kart"),
+    "warpzone/KartRace-v0": ("warpzone.kart.racing", "KartRace"),
 }
 """By id, a package and a name. Its `game` has the class `Name`, and its `env` has `NameEnv` and
 `NameVectorEnv`."""

@@ -30,6 +30,8 @@ class Scene(gym.Wrapper):
     """
 
     seconds_after_end: float = 1
+    ends_on_results = False
+    """Whether its last picture waits for a person to read it."""
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
@@ -67,6 +69,17 @@ class Scene(gym.Wrapper):
         picture = np.asarray(picture)[..., :3]
         is_shares = picture.dtype.kind == "f" and picture.max() <= 1
         return np.array(picture * 255 if is_shares else picture, np.uint8, order="C")
+
+    def opening_pictures(self) -> Iterator[Picture]:
+        """What comes between a reset and the first step, such as a countdown."""
+        return iter(())
+
+    def live_pictures(self, action: Callable[[], Any]) -> Iterator[Picture]:
+        """The first frames of the next step, for each of which it asks for an `action` anew.
+
+        Only these change how it plays, so a step that has them cannot be replayed.
+        """
+        return iter(())
 
     def step_pictures(self) -> Iterator[Picture]:
         """Every frame of the last step."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from warpzone.envs.flags import chosen_settings, either
+from warpzone.envs.flags import chosen_settings, either, player_for
 from warpzone.envs.game import Values
 from warpzone.envs.player import Player, Policy
 from warpzone.envs.user_code import Encoder, Env, Wrapper
@@ -34,6 +34,9 @@ def evaluate(
     track: Tracks | None = None,
     tracks: Tracks | None = None,
     track_scale: float | None = None,
+    karts: int | None = None,
+    against: str | Path | Sequence[str | Path] | None = None,
+    difficulty: str | None = None,
     episodes: int | None = None,
     seed: int = 0,
     actions: Actions | None = None,
@@ -55,6 +58,8 @@ def evaluate(
     tracks = either(track, tracks, "track or tracks")
     flags: dict[str, Any] = {"levels": levels, "full_game": full_game, "rom": rom}
     flags |= {"tracks": tracks, "track_scale": track_scale}
+    flags |= {"karts": karts, "against": against, "difficulty": difficulty}
+    player = player_for(player, flags)
     measured = measure(player, flags, episodes=episodes, seed=seed, actions=actions, set=set)
     about = {"agent": player.source, "seed": seed, "actions": measured.actions}
     return about | player.game.results(measured.places)

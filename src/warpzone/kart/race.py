@@ -41,31 +41,51 @@ def line_up(kart: Record, nodes: np.ndarray, starts: np.ndarray) -> None:
     kart.offset = (2 * random_unit(kart) - 1) * START_SPREAD * (half_width - KART_RADIUS)
     kart.course = kart.camera = heading
     for tick in range(TICKS_A_STEP + 1):
-        _leave_trail(kart, tick)
+        leave_trail(kart, tick)
 
 
 @inlined
 def play_step(kart: Record, road: np.ndarray, rules: Record, action: np.ndarray) -> None:
     """Hold the buttons of one decision for its ticks."""
-    steer = int(action[STEER] == LEFT) - int(action[STEER] == RIGHT)
     accelerate, drift = action[ACCELERATE] == 1, action[DRIFT] == 1 and rules.drift
+    steer = steering(action)
     if action[USE_ITEM] == 1 and kart.has_item:
         kart.has_item = False
         kart.items_used += 1
         add_boost(kart, ITEM_BOOST_TICKS)
     for tick in range(TICKS_A_STEP):
-        _leave_trail(kart, tick)
-        if kart.finished or kart.out_of_time:
-            continue
-        came_from = kart.distance
-        move(kart, road, accelerate, steer, drift)
-        kart.ticks += 1
-        kart.seconds = kart.ticks * TICK_SECONDS
-        if rules.items:
-            _collect_item(kart, road, came_from)
-        _pass_checkpoints(kart, road, rules, came_from)
-        _check_time(kart, rules)
-    _leave_trail(kart, TICKS_A_STEP)
+        leave_trail(kart, tick)
+        if is_racing(kart):
+            came_from = kart.distance
+            move(kart, road, accelerate, steer, drift)
+            judge_tick(kart, road, rules, came_from)
+    leave_trail(kart, TICKS_A_STEP)
+    judge_direction(kart, road)
+
+
+@inlined
+def steering(action: np.ndarray) -> int:
+    return int(action[STEER] == LEFT) - int(action[STEER] == RIGHT)
+
+
+@inlined
+def is_racing(kart: Record) -> bool:
+    return not (kart.finished or kart.out_of_time)
+
+
+@inlined
+def judge_tick(kart: Record, road: np.ndarray, rules: Record, came_from: float) -> None:
+    """Run the clock, and give a kart whatever its move from the distance `came_from` has earned."""
+    kart.ticks += 1
+    kart.seconds = kart.ticks * TICK_SECONDS
+    if rules.items:
+        _collect_item(kart, road, came_from)
+    _pass_checkpoints(kart, road, rules, came_from)
+    _check_time(kart, rules)
+
+
+@inlined
+def judge_direction(kart: Record, road: np.ndarray) -> None:
     _, cosine = sine_cosine(kart.course - shape_at(road, kart.distance)[0])
     kart.wrong_way = cosine < _WRONG_WAY_COSINE
 
@@ -118,7 +138,7 @@ def _check_time(kart: Record, rules: Record) -> None:
 
 
 @inlined
-def _leave_trail(kart: Record, tick: int) -> None:
+def leave_trail(kart: Record, tick: int) -> None:
     kart.trail[tick, 0] = kart.distance
     kart.trail[tick, 1] = kart.offset
     kart.trail[tick, 2] = kart.course + kart.slip

@@ -50,7 +50,7 @@ class KartSimulation:
         self._nodes = np.concatenate([track.nodes for track in self.tracks])
         self._starts = np.cumsum([0, *(len(track.nodes) for track in self.tracks)])
         self._race_metres = np.diff(self._starts) * NODE_METRES * settings.laps
-        self._rules = _rules_of(settings)
+        self._rules = rules_of(settings)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy makes its own view, whose surfaces cannot be copied."""
@@ -91,7 +91,7 @@ class KartSimulation:
 
     def default_observation(self) -> np.ndarray:
         """What every kart would see with `observation="default"`, whichever is set."""
-        rules = _rules_of(self.settings.model_copy(update={"observation": "default"}))
+        rules = rules_of(self.settings.model_copy(update={"observation": "default"}))
         return self._observe(self.states, rules, observation.SIZE)
 
     def advance(self, karts: np.ndarray, actions: np.ndarray) -> None:
@@ -111,7 +111,7 @@ class KartSimulation:
         return KartView(self)
 
 
-def _rules_of(settings: KartSettings) -> np.ndarray:
+def rules_of(settings: KartSettings) -> np.ndarray:
     """An array of one record: Numba takes far longer to be handed a bare record."""
     rules = np.zeros(1, RULES)
     for name in ("laps", "wall_penalty", "drift", "items"):

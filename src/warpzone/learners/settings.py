@@ -227,3 +227,10 @@ class DistilSettings(Settings):
     """The share of the environments in which the teacher plays, and not the student."""
     advice_weight: float = Field(default=0.3, ge=0)
     """For a perception network: the weight of the teacher's KL divergence in its loss."""
+
+
+class SelfPlaySettings(Settings):
+    """With these, frozen copies of the learner are among its opponents."""
+
+    snapshots: int = Field(default=5, ge=1, le=32)
+    """How many are taken, at even shares of the budget from its start."""

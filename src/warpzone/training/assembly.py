@@ -28,6 +28,7 @@ from warpzone.learners.machine import chosen_device
 from warpzone.learners.networks import ActorCritic, Network
 from warpzone.learners.registry import kind_of
 from warpzone.learners.runner import EnvRunner
+from warpzone.learners.self_play import SelfPlay
 from warpzone.training.config import Config
 
 _log = logging.getLogger(__name__)
@@ -57,7 +58,11 @@ def assemble(
     else:
         env = make_vector_env(config.env_id, config.num_envs, config.env, code)
     try:
-        return _assemble_in(env, config, demonstrations, resuming, code)
+        learner, agent = _assemble_in(env, config, demonstrations, resuming, code)
+        if config.self_play:
+            learner = SelfPlay(learner, agent, config.self_play)
+            agent.game.add_opponents(env, learner.past_selves)
+        return learner, agent
     except BaseException:
         env.close()  # it may be a program that is running
         raise
@@ -143,12 +148,24 @@ def _check_alike(other: Agent, agent: Agent, sees_otherwise: bool = False) -> No
         raise InputError(f"{other.source} was trained with {'; '.join(differences)}")
 
 
+def _widened(name: str, theirs: torch.Tensor, ours: torch.Tensor | None) -> torch.Tensor:
+    """For more inputs, which begin unscaled and with no weight, so that it acts as it did."""
+    if ours is None or ours.shape[:-1] != theirs.shape[:-1] or ours.numel() <= theirs.numel():
+        return theirs
+    missing = ours.shape[-1] - theirs.shape[-1]
+    return torch.nn.functional.pad(theirs, (0, missing), value=float(name.endswith(".scale")))
+
+
 def _take_weights(agent: Agent, name: str) -> None:
     earlier = load_agent(name, encoder=agent.code.encoder)
     if not isinstance(earlier, Agent):
         raise InputError(f"{earlier.source} has no weights to start from")
-    _check_alike(earlier, agent)
     theirs, ours = earlier.network.state_dict(), agent.network.state_dict()
+    if earlier.env_id == agent.game.extends:
+        agent.game.adopted(earlier)  # which refuses one that sees something else
+        theirs = {name: _widened(name, theirs[name], ours.get(name)) for name in theirs}
+    else:
+        _check_alike(earlier, agent)
     # A critic can be learned again, such as when GAIL adds a second reward.
     fitting = {k: v for k, v in theirs.items() if k in ours and v.shape == ours[k].shape}
     critic = "critic.", "net.mlp.heads.value."

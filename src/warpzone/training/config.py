@@ -8,7 +8,12 @@ from pydantic import BeforeValidator, Field, create_model, model_validator
 from warpzone.envs.registry import game_of
 from warpzone.envs.user_code import CodeNames
 from warpzone.learners.registry import LEARNERS, learner_name
-from warpzone.learners.settings import DistilSettings, LearnerSettings, PPOSettings
+from warpzone.learners.settings import (
+    DistilSettings,
+    LearnerSettings,
+    PPOSettings,
+    SelfPlaySettings,
+)
 from warpzone.settings import Settings
 
 
@@ -77,6 +82,7 @@ class Config(_WithLearners):
     demos: str | None = None
     own_demos: OwnDemoSettings | None = None
     distil: DistilSettings | None = None
+    self_play: SelfPlaySettings | None = None
     stages: list[Stage] = Field(default=[], max_length=16)
     code: CodeNames = CodeNames()
     """The user's own code that the run was made with."""

@@ -91,8 +91,11 @@ class _Sitting:
         obs, _ = scene.reset(seed=seed)
         recorder = Recorder(writer.environment, "person", seed, obs) if writer else None
         self._wait(scene.still, "Press a control to start" + (" recording" if writer else ""))
+        self._show(scene.opening_pictures())
         while True:
-            action = self.buttons.action_for(self.window.inputs.take())
+            if not recorder:
+                self._show(scene.live_pictures(self._action))
+            action = self._action()
             obs, reward, terminated, truncated, info = scene.step(action)
             if recorder:
                 recorder.add(action, reward, obs)
@@ -112,6 +115,11 @@ class _Sitting:
         self.say(f"You {ending}" + (f". Saved as episode {writer.count}" if writer else ""))
         self._show(scene.step_pictures())
         self._show(scene.ending_pictures(info))
+        if scene.ends_on_results:
+            self._wait(scene.still, "Press a control to go on")
+
+    def _action(self) -> Any:
+        return self.buttons.action_for(self.window.inputs.take())
 
     def _show(self, pictures: Iterable[Picture]) -> None:
         for picture in pictures:

@@ -46,7 +46,7 @@ def watch(
         def pictures() -> Iterator[Picture]:
             for number in range(1, episodes + 1):
                 on_end = functools.partial(_tell, say, number)
-                yield from episode_pictures(player, scene, seed + number - 1, on_end)
+                yield from episode_pictures(player, scene, seed + number - 1, on_end, False, True)
 
         if video:
             frames = write_video(video, (picture() for picture in pictures()), scene.fps)
@@ -71,9 +71,12 @@ def episode_pictures(
     seed: int,
     on_end: Callable[[str], None] = lambda ending: None,
     greedy: bool = False,
+    from_the_start: bool = False,
 ) -> Iterator[Picture]:
     """Of an episode that depends on `seed` alone. `on_end` is told how it went."""
-    for step in alone(player, scene, seed, greedy):  # noqa: B007
+    steps = alone(player, scene, seed, greedy)
+    yield from scene.opening_pictures() if from_the_start else ()
+    for step in steps:  # noqa: B007
         yield from scene.step_pictures()
     on_end(scene.describe_ending(step.last_info(0), bool(step.truncated[0])))
     yield from scene.ending_pictures(step.last_info(0))

@@ -52,6 +52,10 @@ class Camera:
         scale = self.focal_length / np.maximum(seen[..., 2:], _NEAREST_METRES)
         return seen[..., :2] * scale + (self._middle, self.horizon)
 
+    def remoteness(self, quads: np.ndarray) -> np.ndarray:
+        """The square of each shape's distance from the eye."""
+        return np.square(quads.mean(axis=1) - self._eye).sum(axis=1)
+
     def fill(self, quads: np.ndarray, colours: np.ndarray, far_first: bool = True) -> None:
         """Draw [n, 4, 3] flat shapes in [n, 3] colours that fade with distance."""
         seen = self.look_at(quads)
@@ -63,7 +67,7 @@ class Camera:
         in_range = (farthest > _NEAREST_METRES) & (farthest < SIGHT_METRES)
         shown = np.flatnonzero(in_range & (on_screen | is_cut))
         if far_first:
-            shown = shown[np.argsort(-np.square(seen[shown].mean(axis=1)).sum(axis=1))]
+            shown = shown[np.argsort(-self.remoteness(quads[shown]))]
         haze = (depths[shown].mean(axis=1, keepdims=True) / SIGHT_METRES) ** 2
         faded = (colours[shown] * (1 - haze) + haze * HAZE).astype(int)
         # One list at a time: thousands at once would set off the garbage collector, and a stutter.

@@ -9,12 +9,12 @@ from warpzone.kart.drawing.models import ITEM_COLOUR, SPARK_COLOURS
 from warpzone.kart.physics import BIG_BOOST_CHARGE, SMALL_BOOST_CHARGE, boost_level
 from warpzone.kart.track import Track
 
-_WHITE = (255, 255, 255)
-_INK = (20, 26, 44)
-_WARNING = (255, 84, 72)
+WHITE = (255, 255, 255)
+INK = (20, 26, 44)
+WARNING = (255, 84, 72)
 _LAYOUT_HEIGHT = 540
 _MAP_SIZE = 150
-_BOLT = np.array([(8, -28), (-17, 5), (-2, 5), (-8, 28), (17, -7), (2, -7)])
+BOLT = np.array([(8, -28), (-17, 5), (-2, 5), (-8, 28), (17, -7), (2, -7)])
 
 
 def clock_text(seconds: float) -> str:
@@ -41,12 +41,15 @@ class Dashboard:
         self._draw_item(kart)
         self._draw_speed(kart)
         self._draw_map(dots)
+        self._draw_signs(kart)
+
+    def _draw_signs(self, kart: Record) -> None:
         if kart["finished"]:
             self._sign(f"FINISH  {clock_text(kart['seconds'])}", ITEM_COLOUR)
         elif kart["out_of_time"]:
-            self._sign("OUT OF TIME", _WARNING)
+            self._sign("OUT OF TIME", WARNING)
         elif kart["wrong_way"]:
-            self._sign("WRONG WAY", _WARNING)
+            self._sign("WRONG WAY", WARNING)
 
     def _draw_times(self, kart: Record, seconds: float) -> None:
         self._panel(16, 16, 170, 96 if kart["laps"] else 72)
@@ -58,22 +61,22 @@ class Dashboard:
 
     def _draw_item(self, kart: Record) -> None:
         self._panel(self._right - 96, 16, 80, 80)
-        bolt = ((_BOLT + np.array([self._right - 56, 56])) * self._scale).tolist()
+        bolt = ((BOLT + np.array([self._right - 56, 56])) * self._scale).tolist()
         if kart["has_item"]:
             pygame.draw.polygon(self._surface, ITEM_COLOUR, bolt)
         pygame.draw.aalines(
-            self._surface, _WHITE if kart["has_item"] else (110, 135, 175), True, bolt
+            self._surface, WHITE if kart["has_item"] else (110, 135, 175), True, bolt
         )
 
     def _draw_speed(self, kart: Record) -> None:
         self._panel(16, 452, 170, 72)
-        colour = SPARK_COLOURS[2] if kart["boost_ticks"] else _WHITE
+        colour = SPARK_COLOURS[2] if kart["boost_ticks"] else WHITE
         self._text(f"{kart['speed'] * 3.6:.0f}", 48, 30, 461, colour)
         self._text("km/h", 26, 96, 473)
         bars = (
-            (0, 1, _INK),
+            (0, 1, INK),
             (0, kart["charge"] / BIG_BOOST_CHARGE, SPARK_COLOURS[boost_level(kart["charge"])]),
-            (SMALL_BOOST_CHARGE / BIG_BOOST_CHARGE, 0.015, _WHITE),
+            (SMALL_BOOST_CHARGE / BIG_BOOST_CHARGE, 0.015, WHITE),
         )
         for start, length, colour in bars:
             self._surface.fill(colour, self._rect(30 + 142 * start, 501, 142 * length, 11))
@@ -81,10 +84,10 @@ class Dashboard:
     def _draw_map(self, dots: list[tuple[complex, Colour]]) -> None:
         self._panel(self._right - 16 - _MAP_SIZE, 524 - _MAP_SIZE, _MAP_SIZE, _MAP_SIZE)
         thickness = max(1, round(3 * self._scale))
-        pygame.draw.lines(self._surface, _WHITE, True, self._map_line, thickness)
-        pygame.draw.aacircle(self._surface, _WARNING, self._map_line[0], 4 * self._scale)
+        pygame.draw.lines(self._surface, WHITE, True, self._map_line, thickness)
+        pygame.draw.aacircle(self._surface, WARNING, self._map_line[0], 4 * self._scale)
         for place, colour in dots:
-            pygame.draw.aacircle(self._surface, _INK, self._on_map(place), 7 * self._scale)
+            pygame.draw.aacircle(self._surface, INK, self._on_map(place), 7 * self._scale)
             pygame.draw.aacircle(self._surface, colour, self._on_map(place), 5 * self._scale)
 
     def _on_map(self, place: complex) -> tuple[float, float]:
@@ -92,20 +95,23 @@ class Dashboard:
         spot = (middle + (place - self._map_middle).conjugate() * self._map_scale) * self._scale
         return float(spot.real), float(spot.imag)
 
-    def _sign(self, text: str, colour: Colour) -> None:
-        width = self._fonts[84].size(text)[0] / self._scale
+    def _sign(self, text: str, colour: Colour, top: float = 120) -> None:
+        width = self._width(text, 84)
         left = (self._right - width) / 2
-        self._panel(left - 24, 120, width + 48, 80)
-        self._text(text, 84, left, 134, colour)
+        self._panel(left - 24, top, width + 48, 80)
+        self._text(text, 84, left, top + 14, colour)
 
-    def _text(self, text: str, size: int, x: float, y: float, colour: Colour = _WHITE) -> None:
+    def _width(self, text: str, size: int) -> float:
+        return self._fonts[size].size(text)[0] / self._scale
+
+    def _text(self, text: str, size: int, x: float, y: float, colour: Colour = WHITE) -> None:
         self._surface.blit(self._fonts[size].render(text, True, colour), self._rect(x, y, 0, 0))
 
     def _panel(self, *box: float) -> None:
         rect = self._rect(*box)
         panel = pygame.Surface(rect.size, pygame.SRCALPHA)
         pygame.draw.rect(
-            panel, (*_INK, 160), panel.get_rect(), border_radius=round(12 * self._scale)
+            panel, (*INK, 160), panel.get_rect(), border_radius=round(12 * self._scale)
         )
         self._surface.blit(panel, rect)
 

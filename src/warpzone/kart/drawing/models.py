@@ -11,6 +11,20 @@ SPARK_COLOURS = ((225, 225, 225), (70, 190, 255), (255, 150, 30))
 ITEM_COLOUR = (255, 205, 40)
 PLAYER_PAINT = (20, 200, 185)
 GHOST_PAINT = (205, 190, 255)
+PAINTS = (
+    ("Teal", PLAYER_PAINT),
+    ("Red", (230, 45, 50)),
+    ("Yellow", (250, 220, 50)),
+    ("Blue", (50, 100, 245)),
+    ("Pink", (255, 130, 200)),
+    ("Orange", (255, 135, 20)),
+    ("Purple", (150, 70, 220)),
+    ("Lime", (150, 230, 50)),
+)
+"""Of the karts of a race."""
+SUIT = (60, 66, 90)
+ROCKET_COLOUR = (255, 70, 50)
+SHIELD_COLOUR = (130, 225, 255)
 
 _TYRE = (38, 38, 44)
 _METAL = (150, 156, 168)
@@ -78,6 +92,12 @@ def kart_parts(paint: Colour, suit: Colour) -> list[Model]:
     ]
 
 
+def _puddle(place: complex, radius: float, colour: Colour) -> Model:
+    """Twelve sides, as six kites."""
+    rim = radius * np.exp(1j * np.pi / 6 * (np.arange(0, 12, 2)[:, None] + np.arange(3)))
+    return Model(points(place + np.column_stack([np.zeros(6), rim])), np.tile(colour, (6, 1)))
+
+
 def start_gate(half_width: float) -> Model:
     posts = [block(side * (half_width + 0.6) * 1j, (0.6, 0.6), (0, 5), _METAL) for side in (-1, 1)]
     squares, side = np.linspace(-half_width - 0.6, half_width + 0.6, 19, retstep=True)
@@ -95,6 +115,17 @@ SHADOW = block(0.05, (2.4, 1.7), (0, 0), (52, 54, 62)).part(np.array([-1]))
 ITEM_BOX = join(
     block(0, (0.02, 0.02), (0.3, 0.95), (255, 160, 30), 50),
     block(0, (1, 1), (0.95, 1.6), ITEM_COLOUR, 0.02),
+)
+OIL = join(
+    _puddle(0, 1.0, (150, 90, 220)),
+    _puddle(0, 0.88, (14, 12, 22)),
+    _puddle(0.2j, 0.3, (70, 50, 110)),
+)
+ROCKET = join(
+    block(0, (1.1, 0.4), (0.4, 0.8), ROCKET_COLOUR),
+    block(0.7, (0.3, 0.28), (0.46, 0.74), _WHITE),
+    block(-0.45, (0.25, 1.0), (0.56, 0.62), _WHITE),
+    block(-0.8, (0.5, 0.24), (0.48, 0.72), ITEM_COLOUR),
 )
 TREE = join(
     block(0, (0.6, 0.6), (0, 1.6), (115, 80, 50)),

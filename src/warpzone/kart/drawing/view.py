@@ -1,6 +1,7 @@
 """The chase camera's picture of a race, at any moment of the last step."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pygame
@@ -13,7 +14,6 @@ from warpzone.kart.drawing.dashboard import Dashboard
 from warpzone.kart.drawing.scenery import Scenery, draw_backdrop
 from warpzone.kart.physics import BOOST_SPEED, TOP_SPEED, boost_level
 from warpzone.kart.road import next_boxes, world_position
-from warpzone.kart.simulation import KartSimulation
 from warpzone.kart.state import STEP_SECONDS, TICKS_A_STEP
 from warpzone.kart.track import BOX_REACH, Track
 
@@ -24,7 +24,7 @@ _FLAME_COLOURS = ((255, 110, 30), (255, 225, 110))
 
 
 @dataclass(frozen=True)
-class _Pose:
+class Pose:
     distance: float
     place: complex
     nose: float
@@ -33,7 +33,9 @@ class _Pose:
 
 
 class KartView:
-    def __init__(self, simulation: KartSimulation, size: tuple[int, int] = DEFAULT_SIZE) -> None:
+    _dashboard_kind = Dashboard
+
+    def __init__(self, simulation: Any, size: tuple[int, int] = DEFAULT_SIZE) -> None:
         if not all(_MIN_SIDE <= side <= _MAX_SIDE for side in size):
             raise InputError(f"a picture's sides must be {_MIN_SIDE} to {_MAX_SIDE}, not {size}")
         self._simulation = simulation
@@ -49,44 +51,50 @@ class KartView:
         the same surface.
         """
         kart = self._simulation.states[index]
-        track = self._simulation.tracks[kart["track"]]
-        if track is not self._track:
-            self._show(track)
-        pose = _pose(kart, track, moment)
+        track = self._track_of(kart)
+        pose = pose_of(kart, track, moment)
         seconds = max(kart["seconds"] - (1 - moment) * STEP_SECONDS, 0)
-        zoom = np.interp(pose.speed, (TOP_SPEED, BOOST_SPEED), (1, 0.9))
-        camera = Camera(self._surface, pose.place, pose.camera, float(zoom))
-
-        near = self._scenery.is_near(pose.distance)
-        draw_backdrop(camera)
-        ground = models.join(
-            self._scenery.ground(near), models.SHADOW.placed(pose.place, pose.nose)
-        )
-        camera.fill(ground.quads, ground.colours, far_first=False)
-        standing = models.join(self._scenery.standing(near), *self._boxes(kart, pose, seconds))
+        shadow = models.SHADOW.placed(pose.place, pose.nose)
+        camera, standing = self._draw_ground(kart, pose, seconds, [shadow])
         camera.fill(standing.quads, standing.colours)
         dots = [(pose.place, models.PLAYER_PAINT)]
         if ghost is not None:
-            ghost_pose = _pose(ghost, track, 1.0 if _has_stopped(ghost, kart) else moment)
+            ghost_pose = pose_of(ghost, track, 1.0 if _has_stopped(ghost, kart) else moment)
             self._draw_ghost(camera, ghost_pose)
             dots.insert(0, (ghost_pose.place, models.GHOST_PAINT))
         _draw_kart(camera, models.PLAYER, pose)
-        _draw_effects(camera, kart, pose, seconds)
+        draw_effects(camera, kart, pose, seconds)
         self._dashboard.draw(kart, seconds, dots)
         return self._surface
 
     def picture(self, index: int = 0, moment: float = 1.0, ghost: Record = None) -> np.ndarray:
         """What `draw` draws, as a new uint8 [height, width, 3] array."""
-        surface = self.draw(index, moment, ghost)
-        pixels = bytearray(pygame.image.tobytes(surface, "RGB"))
-        return np.frombuffer(pixels, np.uint8).reshape(surface.get_height(), -1, 3)
+        return pixels_of(self.draw(index, moment, ghost))
+
+    def _track_of(self, kart: Record) -> Track:
+        track = self._simulation.tracks[kart["track"]]
+        if track is not self._track:
+            self._show(track)
+        return track
+
+    def _draw_ground(
+        self, kart: Record, pose: Pose, seconds: float, marks: list[models.Model]
+    ) -> tuple[Camera, models.Model]:
+        """Returns the camera, and what stands on the ground."""
+        zoom = np.interp(pose.speed, (TOP_SPEED, BOOST_SPEED), (1, 0.9))
+        camera = Camera(self._surface, pose.place, pose.camera, float(zoom))
+        near = self._scenery.is_near(pose.distance)
+        draw_backdrop(camera)
+        ground = models.join(self._scenery.ground(near), *marks)
+        camera.fill(ground.quads, ground.colours, far_first=False)
+        return camera, models.join(self._scenery.standing(near), *self._boxes(kart, pose, seconds))
 
     def _show(self, track: Track) -> None:
         self._track = track
         self._scenery = Scenery(track)
-        self._dashboard = Dashboard(self._surface, track, self._simulation.settings.laps)
+        self._dashboard = self._dashboard_kind(self._surface, track, self._simulation.settings.laps)
 
-    def _boxes(self, kart: Record, pose: _Pose, seconds: float) -> list[models.Model]:
+    def _boxes(self, kart: Record, pose: Pose, seconds: float) -> list[models.Model]:
         """The row ahead, or the one just missed until the camera has passed it."""
         road = self._track.nodes
         distance, offset = next_boxes(road, pose.distance - 8)
@@ -97,19 +105,24 @@ class KartView:
         places = [complex(*world_position(road, distance, across)) for across in offsets]
         return [models.ITEM_BOX.placed(place, 2.5 * seconds) for place in places]
 
-    def _draw_ghost(self, camera: Camera, pose: _Pose) -> None:
+    def _draw_ghost(self, camera: Camera, pose: Pose) -> None:
         self._ghost_layer.fill((0, 0, 0, 0))
         _draw_kart(camera.onto(self._ghost_layer), models.GHOST, pose)
         self._surface.blit(self._ghost_layer)
 
 
-def _pose(kart: Record, track: Track, moment: float) -> _Pose:
+def pixels_of(surface: pygame.Surface) -> np.ndarray:
+    pixels = bytearray(pygame.image.tobytes(surface, "RGB"))
+    return np.frombuffer(pixels, np.uint8).reshape(surface.get_height(), -1, 3)
+
+
+def pose_of(kart: Record, track: Track, moment: float) -> Pose:
     ticks = range(TICKS_A_STEP + 1)
     distance, offset, nose, camera, speed = (
         float(np.interp(moment * TICKS_A_STEP, ticks, values)) for values in kart["trail"].T
     )
     place = complex(*world_position(track.nodes, distance, offset))
-    return _Pose(distance, place, nose, camera, speed)
+    return Pose(distance, place, nose, camera, speed)
 
 
 def _has_stopped(ghost: Record, kart: Record) -> bool:
@@ -117,13 +130,13 @@ def _has_stopped(ghost: Record, kart: Record) -> bool:
     return bool(ghost["ticks"] <= kart["ticks"] - TICKS_A_STEP)
 
 
-def _draw_kart(camera: Camera, layers: list[models.Model], pose: _Pose) -> None:
+def _draw_kart(camera: Camera, layers: list[models.Model], pose: Pose) -> None:
     for layer in layers:
         placed = layer.placed(pose.place, pose.nose)
         camera.fill(placed.quads, placed.colours)
 
 
-def _draw_effects(camera: Camera, kart: Record, pose: _Pose, seconds: float) -> None:
+def draw_effects(camera: Camera, kart: Record, pose: Pose, seconds: float) -> None:
     # Seeded by the clock, so that one moment always gives one picture.
     rng = np.random.default_rng(round(seconds * 60))
 
