@@ -22,7 +22,7 @@ PRG += START.to_bytes(2, "little") * 3
     ],
     ids=["ARM macOS", "ARM Linux", "Windows"],
 )
-def test_the_console_compiles_to_code_that_needs_no_tables(triple, start_of_file, monkeypatch):
+def test_the_console_compiles_to_code_without_unwinding_tables(triple, start_of_file, monkeypatch):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     monkeypatch.setattr(llvm, "get_process_triple", lambda: triple)

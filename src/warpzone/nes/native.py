@@ -17,7 +17,8 @@ _log = logging.getLogger(__name__)
 
 def install_code(board: Record, prg: bytes, entries: Collection[int]) -> llvm.ExecutionEngine:
     """Point a board at native code for `prg`. The code lives as long as the returned engine."""
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target())
+    # Only llvmlite's memory manager keeps code within reach of its jump tables.
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target(), use_lmm=True)
     objects = [_object_code("the 6502 interpreter", b"", interpreter_module)]
     if entries:
         identity = prg + repr(sorted(entries)).encode()

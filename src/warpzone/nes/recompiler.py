@@ -111,7 +111,7 @@ def _emit_resume(cpu: Cpu) -> None:
 
 
 def _emit_run_cpu(function: ir.Function, resume: ir.Function) -> None:
-    function.attributes.add("nounwind")  # no unwinding tables, which Windows may fail to place
+    function.attributes.add("nounwind")
     builder = ir.IRBuilder(function.append_basic_block())
     console, board, budget = function.args
     registers = [Fields(builder, console, CONSOLE).load(name).raw for name in REGISTERS]
