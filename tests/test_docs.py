@@ -130,6 +130,8 @@ def test_the_examples_run(page, reader):
     for language, text in examples(page):
         if language == "python":
             exec(compile(text, page.name, "exec"), names)
+        elif language == "text":  # a file, named by the comment on its first line
+            Path(text.split()[1]).write_text(text)
         elif language == "yaml":
             Path("example.yaml").write_text(text)
             is_study = "variants:" in text

@@ -6,11 +6,14 @@ import pytest
 
 import warpzone as api
 from tests.command import needs_rom, warpzone
+from tests.mario.drawn import written
 from tests.report.fakes import KART, MARIO, OWN_GAME, fake_run, judged, records
 from warpzone.envs.registry import game_of
-from warpzone.envs.report_part import ReportPart
+from warpzone.envs.report_part import ReportPart, Traced
 from warpzone.kart.report.drives import Drive
 from warpzone.kart.report.track_maps import start_and_arrow
+from warpzone.mario.courses.catalogue import start_named
+from warpzone.mario.report import part
 from warpzone.mario.report.level_pictures import level_pictures
 from warpzone.mario.report.part import MarioReport
 from warpzone.mario.rom import read_rom
@@ -58,9 +61,26 @@ def test_mario_gets_his_map_and_his_clip(tmp_path):
 
 
 @needs_rom
+def test_levels_that_are_not_in_the_rom_get_maps_with_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(part, "_MOST_GENERATED", 1)
+    agent = api.load(fake_run(tmp_path / "run", agent="mario"))
+    agent.env_settings["patience"] = 1
+    levels = [written(tmp_path), "lost-1-2", "generated"]
+    traces = judge(agent, {"levels": levels, "episodes": 2}).traces
+    (tmp_path / "mine.txt").unlink()
+    gallery = MarioReport().gallery([Traced(0, "a", "a", traces)], {})
+    lost, mine, generated = (charts[0] for charts in gallery.folds.values())
+    assert (lost.title, mine.title) == ("Level lost-1-2", "Level mine")
+    assert generated.title.startswith("Level generated-") and "the 1 with" in gallery.caption
+    ground = mine.views["map"].picture[204, 8 : 40 * 16 : 16]
+    assert np.flatnonzero((ground == SKY).all(axis=1)).tolist() == [18, 19]
+    assert sum("drawing" in trace for trace in traces) == 3  # and never a ROM's bytes
+
+
+@needs_rom
 def test_a_levels_picture_is_whole_and_in_place():
     machine = machine_for(read_rom())
-    pictures = level_pictures(machine, "1-2", [37])
+    pictures = level_pictures(machine, start_named(machine, "1-2", (0, 1)), [37])
     underground, outside = pictures.values()
     assert tuple(underground[40, 400]) == (0, 0, 0)
     # 1-2 ends on the map of 1-1, whose pits are at these tiles.

@@ -1,3 +1,4 @@
+import contextlib
 import socket
 
 import numpy as np
@@ -151,3 +152,16 @@ def test_a_bundle_stays_inside_its_folder(tmp_path):
     with pytest.raises(ValueError, match="outside"):
         unpack({"../stray": np.zeros(1, np.uint8)}, tmp_path / "run")
     assert not (tmp_path / "stray").exists()
+
+
+@needs_rom
+def test_a_level_is_found_beside_the_study_and_a_folder_is_no_level(tmp_path):
+    (tmp_path / "mine.txt").write_text("XXXX")
+    (tmp_path / "generated").mkdir()
+    (tmp_path / "s.yaml").write_text(
+        "recipe: mario-ppo\nsteps: 1\nseeds: 1\nvariants: {a: {levels: [generated, mine.txt]}}"
+    )
+    with contextlib.chdir(tmp_path):
+        (job,) = jobs_of("s.yaml")
+    assert job.config["env"]["levels"] == ["generated", str(tmp_path / "mine.txt")]
+    assert len(job.config["inputs"]["env.levels"].split()) == 1

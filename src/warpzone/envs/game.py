@@ -134,6 +134,10 @@ class Game:
         """The settings that the commands' flags stand for. Only given ones are passed."""
         return flags
 
+    def is_built_in(self, name: str) -> bool:
+        """Whether, in one of `file_settings`, it names no file, even if there is one called so."""
+        return False
+
     def located(self, settings: Values) -> dict[str, Any]:
         """With any file that it finds by itself named, so that another machine can be sent it."""
         return dict(settings)

@@ -114,6 +114,9 @@ class Mario(Game):
             settings["rom"] = str(user_path(rom).resolve())
         return settings
 
+    def is_built_in(self, name: str) -> bool:
+        return is_built_in(name) or name in ("all", "lost")
+
     def located(self, settings: Values) -> dict[str, Any]:
         from warpzone.mario.rom import find_rom
 

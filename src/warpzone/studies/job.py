@@ -17,7 +17,7 @@ from warpzone.report.judge import judge
 from warpzone.runs.folder import Run
 from warpzone.runs.result import Result, read_result, write_result
 from warpzone.runs.yaml_files import to_yaml
-from warpzone.training.inputs import files_named
+from warpzone.training.inputs import files_named, may_be_a_file
 from warpzone.training.resume import resume
 from warpzone.training.train import train
 
@@ -50,10 +50,12 @@ Ended = list[tuple[Job, str | None]]
 """Jobs that have just ended, each with what went wrong."""
 
 
-def with_paths(value: Any, change: Callable[[str], str]) -> Any:
+def with_paths(game: Game, setting: str, value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
-        return [with_paths(name, change) for name in value]
-    return change(value) if isinstance(value, str) else value
+        return [with_paths(game, setting, name, change) for name in value]
+    return (
+        change(value) if isinstance(value, str) and may_be_a_file(game, setting, value) else value
+    )
 
 
 def map_paths(job: Job, change: Callable[[str], str]) -> Job:
@@ -61,9 +63,10 @@ def map_paths(job: Job, change: Callable[[str], str]) -> Job:
     job, game = copy.deepcopy(job), job.game
     for dotted, value in files_named(job.config, game).items():
         *section, key = dotted.split(".")
-        value_at(job.config, tuple(section))[key] = with_paths(value, change)
+        value_at(job.config, tuple(section))[key] = with_paths(game, dotted, value, change)
     for asked in job.tests.values():
-        asked |= {key: with_paths(asked[key], change) for key in game.file_settings if key in asked}
+        for key in asked.keys() & set(game.file_settings):
+            asked[key] = with_paths(game, f"env.{key}", asked[key], change)
     return job
 
 

@@ -158,7 +158,8 @@ def _first_job(
     if "rom" in game.flags:
         layers.append({"env": settings_from_flags(game, {"rom": rom})})
     named = files_named(functools.reduce(changed, layers, preset.values), game)
-    paths = {key: whole for key in named if (whole := with_paths(named[key], found)) != named[key]}
+    whole = {key: with_paths(game, key, value, found) for key, value in named.items()}
+    paths = {key: value for key, value in whole.items() if value != named[key]}
     config = planned(preset, source, *layers, paths)
     if config.steps is None:
         raise InputError("give `steps`: with a budget in minutes, results would depend on the load")

@@ -53,8 +53,20 @@ def files_named(config: Mapping[str, Any], game: Game) -> dict[str, Any]:
     return {name: value for name in names if (value := value_at(config, tuple(name.split("."))))}
 
 
+def may_be_a_file(game: Game, setting: str, name: str) -> bool:
+    return not (setting.startswith("env.") and game.is_built_in(name))
+
+
 def _named(config: Config) -> dict[str, Any]:
-    return files_named(config.as_dict(), game_of(config.env_id))
+    game = game_of(config.env_id)
+    return {
+        setting: [
+            name
+            for name in (names if isinstance(names, list) else [names])
+            if may_be_a_file(game, setting, name)
+        ]
+        for setting, names in files_named(config.as_dict(), game).items()
+    }
 
 
 def _files(names: Any) -> list[Path]:

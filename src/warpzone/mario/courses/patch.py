@@ -37,9 +37,18 @@ def level_data(level: Encoded) -> bytes:
 
 
 def as_course(level: Encoded, name: str) -> Record:
-    course, data = np.zeros(1, COURSE)[0], level_data(level)
+    return course_with(level_data(level), name)
+
+
+def course_with(data: bytes, name: str) -> Record:
+    course = np.zeros(1, COURSE)[0]
     course["data"][: len(data)] = np.frombuffer(data, np.uint8)
     return named(course, name)
+
+
+def is_drawn(course: Record) -> bool:
+    """Whether it was made here: a ROM's worlds do not all begin with the same area."""
+    return not course["data"][:_WORLDS].any()
 
 
 def named(course: Record, name: str) -> Record:

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from warpzone.errors import InputError
 from warpzone.jit.kernels import Record
 from warpzone.mario import ram
-from warpzone.mario.starts import level_start
+from warpzone.mario.course import machine_with
 from warpzone.nes.buttons import Button
 from warpzone.nes.cartridge import PRG_START
 from warpzone.nes.console import Machine
@@ -26,13 +27,13 @@ _STRIP = 128
 _MOST_FRAMES = 8000
 
 
-def level_pictures(machine: Machine, level: str, areas: Iterable[int]) -> dict[int, np.ndarray]:
+def level_pictures(machine: Machine, start: Record, areas: Iterable[int]) -> dict[int, np.ndarray]:
     """The area in which the level starts, and then the others, as uint8 [208, width, 3]."""
-    start = level_start(machine, level)
-    first = int(ram.area(start["ram"]))
-    pictures = {first: _fly_over(machine, start.copy())}
+    machine, console = machine_with(machine, start["course"]), start["console"]
+    first = int(ram.area(console["ram"]))
+    pictures = {first: _fly_over(machine, console.copy())}
     for area in sorted(set(areas) - {first}):
-        pictures[area] = _fly_over(machine, _moved_to(machine, start.copy(), area))
+        pictures[area] = _fly_over(machine, _moved_to(machine, console.copy(), area))
     return pictures
 
 
@@ -63,6 +64,8 @@ def _fly_over(machine: Machine, console: Record) -> np.ndarray:
             end = left + WIDTH + _STRIP
         if end is not None and width >= end:
             break
+    if not strips:
+        raise InputError("a level cannot be drawn")
     return np.concatenate(strips, axis=1)
 
 
