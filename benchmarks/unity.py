@@ -129,7 +129,9 @@ def main() -> None:
     options = parser.parse_args()
     if set(options.games) - set(GAMES) or options.seeds < 2:
         parser.error(f"give at least 2 seeds, and games among {', '.join(GAMES)}")
-    print(f"| Game | warpzone | {MLAGENTS.title} | Difference |\n|---|---|---|---|", flush=True)
+    print(
+        f"| Game | warpzone | {MLAGENTS.title} | warpzone's lead |\n|---|---|---|---|", flush=True
+    )
     with tempfile.TemporaryDirectory() as scratch:
         (models := options.models or Path(scratch)).mkdir(parents=True, exist_ok=True)
         for game in options.games or GAMES:
