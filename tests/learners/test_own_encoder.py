@@ -14,6 +14,8 @@ from warpzone.errors import InputError
 from warpzone.learners.agent import Agent
 from warpzone.learners.networks import average_weights
 
+CLONING = {"epochs": 40, "rate": 0.01, "critic_steps": 9}
+
 
 class Mine(nn.Module):
     def __init__(self, space, width=16):
@@ -35,7 +37,7 @@ class Mine(nn.Module):
     [
         (dqn(overlap=True), 800),
         (ppo(optimiser={"kind": "muon", "rate": 0.01}), 1500),
-        (ppo(shared_critic=True, reward_strength=0, gail=SMALL_GAIL, bc={"critic_steps": 9}), 2000),
+        (ppo(shared_critic=True, gail=SMALL_GAIL, bc=CLONING, optimiser={"rate": 0.001}), 768),
     ],
 )
 def test_it_learns_and_is_needed_to_load_the_agent(settings, steps, tmp_path):
