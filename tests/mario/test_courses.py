@@ -2,6 +2,7 @@
 
 import copy
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -27,12 +28,13 @@ from warpzone.mario.movies.replay import play_movie
 from warpzone.mario.rom import read_lost_levels, read_rom, timing_of
 from warpzone.mario.settings import MARIO
 from warpzone.mario.snapshot import Snapshot
+from warpzone.mario.starts import level_start
 from warpzone.nes.buttons import Button
 from warpzone.nes.cartridge import NTSC, PAL_FCEUX
 from warpzone.nes.console import Machine
 
 pytestmark = pytest.mark.needs_rom
-ENEMY_IDS, ENEMY_FLAGS, PLANT = 0x16, 0x0F, 0x0D
+ENEMY_IDS, ENEMY_FLAGS, ENEMY_Y, PLANT = 0x16, 0x0F, 0xCF, 0x0D
 EXPLORER = action_buttons("explorer")
 CORPUS = ["1-1", "1-2", "1-3", "3-1", "3-3", "4-1", "5-1", "5-3", "6-2", "6-3", "7-1", "8-1"]
 
@@ -80,6 +82,27 @@ def test_pipes_have_plants_if_one_is_drawn(text, has_plant, tmp_path):
     player.glide(400, 100)
     alive = player.ram[ENEMY_IDS:][:5][player.ram[ENEMY_FLAGS:][:5] > 0]
     assert sorted(alive) == [6, PLANT][: 1 + has_plant]
+
+
+@pytest.mark.parametrize(
+    ("symbols", "ids", "y"),
+    [
+        ("Egkrz", [6, 6, 0, 3, 2], 184),  # with their feet on the ground
+        ("faG", [0x1B, 0x1D, 0x1F], 196),  # about the middle of their block
+        ("~_", [0x29, 0x28], 192),
+        ("KRWlpscd|^v", [0x0E, 0x0F, 0x10, 0x11, 0x0C, 7, 0x0A, 0x0B, 0x25, 0x26, 0x27], None),
+        ("H%&w", [5, 0x14, 8, 0x15], None),
+    ],
+)
+def test_each_symbol_brings_its_thing(symbols, ids, y, tmp_path):
+    for symbol, expected in zip(symbols, ids, strict=True):
+        env = make(levels=written(tmp_path, f"{symbol:->18}\n{'X' * 40}"), observation="ram")
+        env.reset(seed=0)
+        memories = (env.step(0)[0] for _ in range(60))
+        memory = next(memory for memory in memories if memory[ENEMY_FLAGS:][:5].any())
+        slot = (memory[ENEMY_FLAGS:][:5] == 1).argmax()
+        assert memory[ENEMY_IDS + slot] == expected
+        assert y is None or memory[ENEMY_Y + slot] == y
 
 
 def test_each_copy_holds_its_own_level_and_plays_as_it_does_alone(tmp_path):
@@ -198,7 +221,16 @@ def test_the_lost_levels_start_in_their_own_areas():
     memories = np.array([start["console"]["ram"] for start in starts])
     assert memories[:, ram.AREA_TYPE].tolist() == [1, 2, 1, 3, 1, 1, 1, 3, 1, 0, 1, 3, 1, 1, 1, 3]
     assert len({ram.area(memory) for memory in memories}) == 16
-    assert timing_of(read_lost_levels()) == NTSC
+
+
+def test_a_hack_has_its_own_timing_and_its_own_walks_to_pipes():
+    cartridge = read_lost_levels()
+    assert timing_of(cartridge) == NTSC
+    hack = Machine(cartridge, NTSC, recompile=False)
+    areas = [level_start(hack, level)["ram"][ram.AREA_IN_WORLD] for level in ("2-3", "3-3")]
+    assert areas == [2, 3]
+    with pytest.raises(InputError, match="does not start 1-1 as Super Mario Bros"):
+        level_start(Machine(replace(cartridge, prg=bytes([2]) * 0x8000), NTSC, False), "1-1")
 
 
 def patched_rom(folder, level):

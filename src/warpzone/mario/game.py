@@ -209,5 +209,5 @@ def _levels_of_snapshots(settings: MarioSettings) -> list[str]:
         is_drawn = snapshot.course is not None and (title in LEVELS or not is_built_in(title))
         if is_drawn and is_built_in(named.get(title, GENERATED)):
             raise InputError(f"the snapshot {file} is of {title!r}, so give its file in --levels")
-        levels.append(named[title] if is_drawn else title)
+        levels.append(title if snapshot.course is None else named.get(title, title))
     return parse_levels(levels)
