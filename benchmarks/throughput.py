@@ -57,6 +57,7 @@ RACES = {
     "mario-single": Race("Mario, `gym.make`", ["mario_single"], "25x", "stable-retro", ["play"]),
     "mario-gym": Race("Mario, `gym.make`", ["mario_single"], "", "gym-super-mario-bros", ["play"]),
     "kart-vector": Race("The kart, 1,024 environments", ["kart_vector"], "2,000,000"),
+    "kart-race": Race("The kart, 1,024 races of eight", ["kart_race"], "2,000,000"),
     **_pixel_races("", "", "float32"),
     **_pixel_races("-bf16", ", in bfloat16", "bfloat16"),
     "kart-ppo": Race("Kart PPO", ["kart_ppo"], "3x", "sb3", _on_threads("kart_ppo")),

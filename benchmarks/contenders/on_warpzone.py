@@ -3,6 +3,7 @@
 import itertools
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import common
 import gymnasium as gym
@@ -11,6 +12,7 @@ import yaml
 from common import Turns, at_random, serve
 
 import warpzone
+from warpzone.kart import observation
 
 MARIO, KART = "warpzone/Mario-v0", "warpzone/Kart-v0"
 NATURE = {
@@ -33,12 +35,17 @@ def mario_vector(turns: Turns) -> None:
     turns.play(lambda: len(env.step(rng.integers(env.single_action_space.n, size=64))[0]))
 
 
-def kart_vector(turns: Turns) -> None:
+def kart_race(turns: Turns) -> None:
+    """The same, in 1,024 races whose eight karts all count."""
+    kart_vector(turns, gym.make_vec("warpzone/KartRace-v0", num_envs=8 * 1024, learners=8))
+
+
+def kart_vector(turns: Turns, env: Any = None) -> None:
     """A replay of the scripted driver's actions, so that episodes are of a usual length."""
-    env, driver = gym.make_vec(KART, num_envs=1024), warpzone.load("kart-scripted")
+    env, driver = env or gym.make_vec(KART, num_envs=1024), warpzone.load("kart-scripted")
     obs, recorded = env.reset(seed=0)[0], []
     for _ in range(800):
-        recorded.append(driver.predict(obs)[0])
+        recorded.append(driver.predict(obs[:, : observation.SIZE])[0])
         obs = env.step(recorded[-1])[0]
 
     def replay() -> int:

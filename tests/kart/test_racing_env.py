@@ -4,6 +4,7 @@ import copy
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -23,6 +24,7 @@ from warpzone.viewer.watch import scene_for
 
 RACE = "warpzone/KartRace-v0"
 SHORT = {"track": "meadow", "race_seconds": 2}
+NO_RACER = Path(__file__).parents[1] / "released/1/dqn-run"
 GO = np.array([1, 0, 0, 0])
 
 
@@ -59,7 +61,7 @@ def test_a_vectors_copy_plays_as_a_single_environment_across_races():
 
 
 def test_learners_that_share_a_race_each_get_their_own_last_observation():
-    env = gym.make_vec(RACE, 4, learners=2, karts=3, track="meadow", race_seconds=0.1)
+    env = gym.make_vec(RACE, 4, learners=3, karts=3, track="meadow", race_seconds=0.1)
     env.reset(seed=0)
     *_, truncated, info = env.step(np.array([GO, 0 * GO, 0 * GO, GO]))
     speeds = np.stack(info["final_obs"])[:, 0]
@@ -75,10 +77,9 @@ def test_scripted_opponents_need_no_torch():
     ("settings", "cause"),
     [
         ({"karts": 9}, "karts"),
-        ({"against": "mario"}, "cannot race, as it plays warpzone/Mario-v0"),
+        ({"against": NO_RACER}, "cannot race, as it plays"),
         ({"against": "nobody"}, "nobody is not a run folder"),
         ({"difficulty": "impossible"}, "difficulty"),
-        ({"learners": 3}, "multiple of the 3 learners"),
         ({"learners": 4, "karts": 2}, "4 learners do not fit in 2 karts"),
     ],
 )
@@ -92,7 +93,7 @@ def test_a_time_trials_agent_races_blind_when_given_the_flags():
     result = warpzone.evaluate("kart", against="kart-scripted", **given)["tracks"]["meadow"]
     assert result["win_rate"] > 0.7 and result["mean_place"] == 2 - result["win_rate"]
     with pytest.raises(InputError, match="--karts is for warpzone/KartRace-v0"):
-        warpzone.evaluate("mario", karts=2)
+        warpzone.evaluate(NO_RACER, karts=2)
 
 
 def test_a_policy_that_ignores_its_observation_never_wins():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from gymnasium.wrappers import ClipReward
 
 import warpzone
 from warpzone.errors import InputError, Stopped
@@ -45,6 +46,11 @@ def test_an_agent_with_more_inputs_begins_as_the_one_that_it_starts_from(tmp_pat
     obs = np.random.default_rng(0).normal(size=(50, 114)).astype(np.float32)
     racer, driver = warpzone.load(tmp_path / "run"), warpzone.load("kart")
     assert racer.value(obs) == pytest.approx(driver.value(obs[:, :52]), abs=1e-4)
+
+
+def test_it_trains_under_a_users_wrappers(tmp_path):
+    learner = train(tmp_path / "run", steps=80, wrappers=[lambda env: ClipReward(env, -1, 1)])
+    assert learner["network"][FIRST_LAYER][:, 52:].any()
 
 
 def test_a_game_with_no_opponents_refuses_it(tmp_path):

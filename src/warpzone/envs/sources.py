@@ -128,7 +128,7 @@ def _from_maker(maker: Callable[..., Any], settings: Values, given: dict[str, An
         sample = game.make(needed)
     core: Any = sample.unwrapped
     for built_in in built_in_games():
-        if built_in.settings and isinstance(own := _settings_of(core), built_in.settings):
+        if type(own := _settings_of(core)) is built_in.settings:
             # It stays that game, so flags can change its settings beneath the user's wrappers.
             def same_wrappers(other: gym.Env) -> gym.Env:
                 return copy.deepcopy(sample, {id(core): other})

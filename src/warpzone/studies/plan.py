@@ -37,6 +37,9 @@ class TestSettings(Settings):
     full_game: bool = False
     tracks: list[str] | None = None
     track_scale: float | None = None
+    karts: int | None = None
+    against: list[str] | None = None
+    difficulty: str | None = None
     actions: Actions | None = None
     episodes: int | None = Field(default=None, ge=1, le=MAX_EPISODES)
     seed: int = Field(default=0, ge=0)

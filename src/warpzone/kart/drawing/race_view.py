@@ -144,7 +144,7 @@ def _draw_far_first(
     keys = np.concatenate(parts)
     order, everything, done = np.argsort(-keys), models.join(standing, *karts.values()), 0
     for pause in [*sorted(pauses, key=lambda number: -nearest[number]), None]:
-        end = len(keys) if pause is None else np.count_nonzero(keys >= nearest[pause])
+        end = len(keys) if pause is None else int((keys >= nearest[pause]).sum())
         some, done = everything.part(order[done:end]), end
         camera.fill(some.quads, some.colours, far_first=False)
         if pause is not None:

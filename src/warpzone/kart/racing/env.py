@@ -67,12 +67,9 @@ class SharedRaces(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     """A row for each learner. The episodes of a race's learners all end with that of its last."""
 
     def __init__(self, num_envs: int, render_mode: str | None, settings: RaceSettings) -> None:
-        self.num_envs, self._learners = checked_env_count(num_envs), settings.learners
-        if num_envs % self._learners:
-            raise InputError(
-                f"num_envs must be a multiple of the {self._learners} learners in each race, "
-                f"and {num_envs} is not"
-            )
+        self.num_envs = checked_env_count(num_envs)
+        self._learners = max(n for n in range(1, settings.learners + 1) if num_envs % n == 0)
+        settings = settings.model_copy(update={"learners": self._learners})
         self.simulation = RaceSimulation(settings, num_envs // self._learners, together=True)
         self._races = _Races(self.simulation, render_mode)
         self.metadata, self.render_mode = self._races.metadata, render_mode
@@ -102,6 +99,13 @@ class SharedRaces(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
 
     def render(self) -> Any:
         return self._races.render()
+
+    def singles(self) -> list[GameEnv]:
+        """These step one by one, so each gets a race of its own, in a new `simulation`."""
+        settings = self.simulation.settings.model_dump() | {"learners": 1}
+        apart = KartRaceVectorEnv(self.num_envs, self.render_mode, **settings)
+        self.simulation = apart.simulation
+        return apart.singles()
 
     def _rows(self, values: Any) -> Any:
         if isinstance(values, dict):

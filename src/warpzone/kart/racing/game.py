@@ -14,6 +14,7 @@ from warpzone.errors import InputError
 from warpzone.kart.game import Kart
 from warpzone.kart.racing.settings import RACE_ID, SCRIPTED, RaceSettings
 from warpzone.kart.settings import KartSettings
+from warpzone.runs.folder import Run
 from warpzone.settings import reasons
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 class KartRace(Kart):
     id, title = RACE_ID, "Kart race"
-    settings = RaceSettings
+    settings = RaceSettings  # type: ignore[assignment]
     extends = Kart.id
     meaningful = ("drift", "items")  # type: ignore[assignment]
     training_only = ("learners",)
@@ -74,7 +75,7 @@ class KartRace(Kart):
             settings |= {"difficulty": difficulty, "against": []}
         if against:
             paths = map(user_path, [against] if isinstance(against, str | Path) else against)
-            settings["against"] = [str(path.resolve() if path.exists() else path) for path in paths]
+            settings["against"] = [str(_found_from_anywhere(path)) for path in paths]
         return settings
 
     def places(self, settings: Values, chosen: Values) -> dict[str, Values]:
@@ -108,6 +109,10 @@ class KartRace(Kart):
         from warpzone.kart.racing.report import RaceReport
 
         return RaceReport()
+
+
+def _found_from_anywhere(agent: Path) -> Path:
+    return agent.resolve() if agent.is_file() or Run(agent).config_file.is_file() else agent
 
 
 def _of_time_trial(settings: Values) -> dict[str, Any]:

@@ -61,7 +61,7 @@ class ParallelRace(ParallelEnv):
             raise gym.error.ResetNeeded("call reset() before step()")
         idle = np.zeros(len(ACTION_CHOICES), np.int64)
         for agent in self.agents:
-            if np.shape(actions.get(agent)) != idle.shape:
+            if np.shape(actions.get(agent, ())) != idle.shape:
                 raise InputError(f"{agent} needs an action in {self.action_space(agent)}")
         rows = [actions[agent] if agent in self.agents else idle for agent in self.possible_agents]
         obs, rewards, *_ = self._batch.step([rows])

@@ -41,7 +41,7 @@ class RaceSettings(KartSettings):
     difficulty: Literal["easy", "normal", "hard"] | None = None
     """Below "hard", opponents are slower, react late and make mistakes."""
     learners: int = Field(default=1, ge=1, le=MAX_KARTS)
-    """Of a vector environment: this many of its rows share each race."""
+    """The rows of a vector environment that share each race: the most that divide them evenly."""
     switched_off: list[Literal["boost", "oil", "rocket", "shield", "slipstream"]] = Field(
         default=[]
     )

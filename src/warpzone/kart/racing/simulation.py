@@ -86,7 +86,7 @@ class RaceSimulation:
         rewards = np.empty(shape)
         step = _step_in_parallel if len(races) >= _PARALLEL_FROM and _THREADS > 1 else _step_all
         step(races, *self._course, actions.reshape(*shape, -1), rewards, obs.reshape(*shape, -1))
-        learners = races["karts"][:, : self._learners]
+        learners: Any = races["karts"][:, : self._learners]
         finished = learners["finished"].all(axis=1)
         is_over = (learners["finished"] | learners["out_of_time"]).all(axis=1)
         return rewards.reshape(-1, *self._each), finished, is_over & ~finished
