@@ -24,7 +24,7 @@ class Settings(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and cls.model_config["extra"] == "forbid":
                 raise ValueError(unknown_setting(key, cls.model_fields))
         return values
 

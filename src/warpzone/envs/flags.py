@@ -7,6 +7,7 @@ from warpzone.envs.game import Game, Values
 from warpzone.envs.player import Player
 from warpzone.envs.registry import built_in_games
 from warpzone.errors import InputError
+from warpzone.settings import unknown_setting
 
 _SPELLED = {"tracks": "track"}
 
@@ -36,7 +37,9 @@ def settings_from_flags(game: Game, flags: Values) -> dict[str, Any]:
     for name in given.keys() - set(game.flags):
         flag = "--" + _SPELLED.get(name, name).replace("_", "-")
         owners = " or ".join(other.id for other in built_in_games() if name in other.flags)
-        raise InputError(f"{flag} is for {owners or 'another game'}, but this is {game.id}")
+        if not owners:
+            raise InputError(unknown_setting(name, [*game.flags, "episodes", "seed", "actions"]))
+        raise InputError(f"{flag} is for {owners}, but this is {game.id}")
     return game.settings_from_flags(**given)
 
 

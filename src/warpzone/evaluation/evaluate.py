@@ -34,14 +34,12 @@ def evaluate(
     track: Tracks | None = None,
     tracks: Tracks | None = None,
     track_scale: float | None = None,
-    karts: int | None = None,
-    against: str | Path | Sequence[str | Path] | None = None,
-    difficulty: str | None = None,
     episodes: int | None = None,
     seed: int = 0,
     actions: Actions | None = None,
     rom: str | Path | None = None,
     set: Mapping[str, Any] | None = None,
+    **flags: Any,
 ) -> dict[str, Any]:
     """Measure an agent, with 95% intervals. The result is what `warpzone eval --json` prints.
 
@@ -53,12 +51,12 @@ def evaluate(
         episodes: How many to play in each level or track.
         actions: "greedy" or "sampled". By default, as the agent plays.
         set: Changes to the environment's settings.
+        flags: Any others of its game, such as a race's `against` and `difficulty`.
     """
     player = as_player(agent, env, wrappers, encoder)
     tracks = either(track, tracks, "track or tracks")
-    flags: dict[str, Any] = {"levels": levels, "full_game": full_game, "rom": rom}
+    flags |= {"levels": levels, "full_game": full_game, "rom": rom}
     flags |= {"tracks": tracks, "track_scale": track_scale}
-    flags |= {"karts": karts, "against": against, "difficulty": difficulty}
     player = player_for(player, flags)
     measured = measure(player, flags, episodes=episodes, seed=seed, actions=actions, set=set)
     about = {"agent": player.source, "seed": seed, "actions": measured.actions}

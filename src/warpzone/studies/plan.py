@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import ConfigDict, Field, NonNegativeInt, field_validator
 
 from warpzone.common.paths import user_path
 from warpzone.envs.flags import chosen_settings, settings_from_flags
@@ -31,15 +31,15 @@ from warpzone.training.train import env_keywords, planned
 
 
 class TestSettings(Settings):
-    """The flags of `warpzone eval`."""
+    """The flags of `warpzone eval`. The game checks any that are not declared here."""
+
+    model_config = ConfigDict(extra="allow")
 
     levels: str | list[str] | None = None
     full_game: bool = False
     tracks: list[str] | None = None
     track_scale: float | None = None
-    karts: int | None = None
     against: list[str] | None = None
-    difficulty: str | None = None
     actions: Actions | None = None
     episodes: int | None = Field(default=None, ge=1, le=MAX_EPISODES)
     seed: int = Field(default=0, ge=0)
