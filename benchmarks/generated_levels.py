@@ -25,9 +25,12 @@ def main() -> None:
     won: list[str] = []
     supply = {"generated_levels": options.count, "first_generated": options.first}
     try:
-        if options.count:
-            small = supply | {"observation": "ram"}
-            warpzone.solve("generated", set=small, on_win=lambda level, _: won.append(level))
+        warpzone.solve(
+            "generated",
+            set=supply | {"observation": "ram"},
+            shorten=False,
+            on_win=lambda level, _: won.append(level),
+        )
     except InputError as error:
         print(error)
     print(f"solve won {len(won)} of {options.count}", flush=True)

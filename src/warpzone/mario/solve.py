@@ -36,11 +36,13 @@ def solve(
     out: str | Path | None = None,
     rom: str | Path | None = None,
     set: Mapping[str, Any] | None = None,
+    shorten: bool = True,
     on_win: OnWin = lambda level, game_seconds: None,
 ) -> list[Episode]:
     """A winning episode for each level, or one for the full game.
 
     `out` is a folder of demonstrations to add them to, or for the full game an .fm2 file.
+    Without `shorten`, the first route that wins is kept, which is found much sooner.
     If a level is not won, the others are still searched and kept before that is raised.
     """
     settings: dict[str, Any] = {"actions": "explorer"}
@@ -54,11 +56,13 @@ def solve(
     game_of(MARIO).check(settings)
     keep = _keeper(out and user_path(out), settings, parsed.full_game)
 
+    tries = _TRIES_PER_CELL if shorten else 0
+
     def win(named: tuple[str, str]) -> Episode | NoWay:
         title, name = named
         own = settings | {"levels": name if name == title else [name]}
         try:
-            return _win(own, LEVELS if parsed.full_game else [title], seed, on_win)
+            return _win(own, LEVELS if parsed.full_game else [title], seed, tries, on_win)
         except NoWay as failure:
             return failure
 
@@ -101,7 +105,9 @@ def _environment(env: MarioEnv, settings: dict[str, Any]) -> Environment:
     return Environment(MARIO, settings, env.observation_space, env.action_space)
 
 
-def _win(settings: dict[str, Any], levels: Sequence[str], seed: int, on_win: OnWin) -> Episode:
+def _win(
+    settings: dict[str, Any], levels: Sequence[str], seed: int, tries_per_cell: int, on_win: OnWin
+) -> Episode:
     env = MarioEnv(**settings)
     simulation, game = env.simulation, env.simulation.states[0]
     buttons, frame_skip = (
@@ -112,7 +118,7 @@ def _win(settings: dict[str, Any], levels: Sequence[str], seed: int, on_win: OnW
     for level in levels:
         start = start_of(game["console"], game["course"])
         search = Search(simulation.machine, start, buttons, frame_skip, seed)
-        route = search.win(_TRIES_PER_CELL)
+        route = search.win(tries_per_cell)
         for action in route:
             obs, reward, terminated, truncated, info = env.step(action)
             recorder.add(action, reward, obs)
