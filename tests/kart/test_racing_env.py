@@ -167,3 +167,11 @@ def test_the_reports_passes_add_up_to_the_places_gained():
     grid, _, finish = np.array(races.places).T
     assert sorted(grid) == list(range(1, 9)) and finish.mean() == figures["mean_place"]
     assert sum(races.gained) - sum(races.lost) == (grid - finish).sum() > 0
+
+
+def test_the_shipped_racer_beats_the_time_trials_agent_with_fewer_contacts():
+    given = {"against": "kart", "track": "meadow", "episodes": 16, "set": {"laps": 2}}
+    racer, blind = (
+        warpzone.evaluate(agent, **given)["tracks"]["meadow"] for agent in ("kart-race", "kart")
+    )
+    assert racer["mean_place"] < blind["mean_place"] - 0.5 and racer["contacts"] < blind["contacts"]

@@ -37,7 +37,7 @@ class KartRace(Kart):
         Measure("contacts", "Contacts", "contacts", ".1f", higher_is_better=False),
         Measure("spins", "Spins", "spins", ".1f", higher_is_better=False),
         Measure("finish_rate", "Finishes", "finished", ".1%"),
-        Measure("seconds", "Race, s", "seconds", ".2f", "finished", higher_is_better=False),
+        Measure("race_seconds", "Race, s", "seconds", ".2f", "finished", higher_is_better=False),
     )
     episodes = 24  # which most grids divide
     scripted_names = ()  # type: ignore[assignment]

@@ -23,7 +23,7 @@ class Flaws(NamedTuple):
 
 DIFFICULTIES = {
     "easy": Flaws(22.5, 0.5, 0.012),
-    "normal": Flaws(27.0, 0.25, 0.006),
+    "normal": Flaws(25.5, 0.25, 0.006),
     "hard": Flaws(1000.0, 0.0, 0.0),
 }
 
