@@ -12,10 +12,10 @@ import numpy as np
 
 from warpzone.envs.scene import Picture, Scene
 from warpzone.kart.drawing.models import PAINTS
-from warpzone.kart.drawing.race_dashboard import ordinal
-from warpzone.kart.drawing.race_view import RaceView
 from warpzone.kart.drawing.view import DEFAULT_SIZE, pixels_of
+from warpzone.kart.racing.dashboard import ordinal
 from warpzone.kart.racing.simulation import RaceSimulation
+from warpzone.kart.racing.view import RaceView
 from warpzone.kart.state import ACTION_CHOICES, STEP_SECONDS, TICKS_A_STEP
 
 _FPS = 60

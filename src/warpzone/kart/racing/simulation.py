@@ -26,7 +26,7 @@ from warpzone.kart.state import ACTION_CHOICES, STEP_SECONDS, TICKS_A_STEP
 from warpzone.kart.track import NODE_METRES
 
 if TYPE_CHECKING:
-    from warpzone.kart.drawing.race_view import RaceView
+    from warpzone.kart.racing.view import RaceView
 
 _CHUNK = 16
 _PARALLEL_FROM = 32
@@ -127,7 +127,7 @@ class RaceSimulation:
     @functools.cached_property
     def _view(self) -> "RaceView":
         # Training never draws, so it need not load pygame.
-        from warpzone.kart.drawing.race_view import RaceView
+        from warpzone.kart.racing.view import RaceView
 
         return RaceView(self)
 

@@ -10,11 +10,11 @@ import pygame
 from warpzone.jit.kernels import Record
 from warpzone.kart.drawing import models
 from warpzone.kart.drawing.camera import SIGHT_METRES, Camera, points
-from warpzone.kart.drawing.race_dashboard import RaceDashboard
 from warpzone.kart.drawing.view import KartView, Pose, draw_effects, pose_of
 from warpzone.kart.physics import KART_RADIUS
 from warpzone.kart.racing import items
 from warpzone.kart.racing.contact import gap
+from warpzone.kart.racing.dashboard import RaceDashboard
 from warpzone.kart.racing.state import OIL, ROCKET
 from warpzone.kart.road import shape_at, world_position
 from warpzone.kart.state import TICK_SECONDS, TICKS_A_STEP
