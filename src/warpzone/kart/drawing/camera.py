@@ -13,11 +13,14 @@ SIGHT_METRES = 190.0
 _BEHIND_METRES = 6.5
 _HEIGHT_METRES = 3.0
 _NEAREST_METRES = 1.0
+_AT_ONCE = 48
 
 
 def points(places: np.ndarray, height: float | np.ndarray = 0.0) -> np.ndarray:
     """Complex places on the ground, lifted to a height."""
-    return np.stack(np.broadcast_arrays(places.real, places.imag, height), axis=-1)
+    world = np.empty((*np.broadcast(places, height).shape, 3))
+    world[..., 0], world[..., 1], world[..., 2] = places.real, places.imag, height
+    return world
 
 
 class Camera:
@@ -70,10 +73,14 @@ class Camera:
             shown = shown[np.argsort(-self.remoteness(quads[shown]))]
         haze = (depths[shown].mean(axis=1, keepdims=True) / SIGHT_METRES) ** 2
         faded = (colours[shown] * (1 - haze) + haze * HAZE).astype(int)
-        # One list at a time: thousands at once would set off the garbage collector, and a stutter.
-        for index, colour in zip(shown, faded, strict=True):
-            outline = self.pixels(_in_front(seen[index])) if is_cut[index] else pixels[index]
-            pygame.draw.polygon(self.surface, colour.tolist(), outline.tolist())
+        # A few lists at a time: thousands would set off the garbage collector, and a stutter.
+        for start in range(0, len(shown), _AT_ONCE):
+            some = shown[start : start + _AT_ONCE]
+            outlines = pixels[some].tolist()
+            for at in np.flatnonzero(is_cut[some]):
+                outlines[at] = self.pixels(_in_front(seen[some[at]])).tolist()
+            for colour, outline in zip(faded[start:][:_AT_ONCE].tolist(), outlines, strict=True):
+                pygame.draw.polygon(self.surface, colour, outline)
 
 
 def _in_front(corners: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ _PARTS = [models.kart_parts(paint, models.SUIT) for _, paint in models.PAINTS]
 _KARTS = [models.join(*parts) for parts in _PARTS]
 _LAYERS = np.repeat(range(len(_PARTS[0])), [len(part.quads) for part in _PARTS[0]])
 _EFFECTS_METRES = 40.0
+_MOST_GLOWING = 4
 _BEHIND_METRES = 4.5
 _GONE_SECONDS = 3.0
 _GO_SECONDS = 0.8
@@ -56,7 +57,9 @@ class RaceView(KartView):
         standing = models.join(standing, *self._hazards(race, ROCKET, poses[0], ticks_ago))
         bodies = {n: _KARTS[n].placed(poses[n].place, poses[n].nose, sizes[n]) for n in shown}
         glowing = [n for n in shown if -2 < gaps[n] < _EFFECTS_METRES and _has_effects(karts[n])]
-        for n in _draw_far_first(camera, standing, bodies, glowing):
+        # Sparks are slow to draw, so only the nearest karts have them, and any with a shield.
+        glowing.sort(key=lambda n: (not karts[n]["shield_ticks"]) * abs(gaps[n]))
+        for n in _draw_far_first(camera, standing, bodies, glowing[:_MOST_GLOWING]):
             draw_effects(camera, karts[n], poses[n], seconds)
             _draw_shield(camera, karts[n], poses[n])
 
