@@ -62,8 +62,9 @@ class Sitting:
 
 @pytest.mark.parametrize(("preset", "changes"), RECIPES)
 def test_kills_lose_nothing(preset, changes, tmp_path, length):
-    options = {"steps": 3000, "set": changes}
-    whole = outcome(warpzone.train(preset, out=tmp_path / "whole", **options))
+    # In a process like the others, since sums depend on the number of threads.
+    assert not Sitting(preset, changes, tmp_path / "whole").is_killed_after(None)
+    whole = outcome(Run(tmp_path / "whole"))
     rng, kills, wanted = np.random.default_rng(0), 0, length(1, 25)
     getting_ready, reach = 0.0, 0.3
     while kills < wanted:
