@@ -21,9 +21,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Two test processes share the cores, so an idle thread must not spin on one.
+# Two test processes share the cores, so torch keeps to one, and an idle thread must not spin.
 pytest: $(READY)
-	GOMP_SPINCOUNT=1000 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=2 GOMP_SPINCOUNT=1000 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-install: $(READY)
 	$(BIN)/python -m tests.install.versions $(INSTALL_PYTHONS)

@@ -17,13 +17,13 @@ from tests.interop.unity_records import demo_bytes, record, vector
 from tests.outside import rom_path
 from tests.unity.stand_in.build import write_build
 from warpzone.cli.main import app
-from warpzone.common.trees import merged
 from warpzone.demos.store import load_demonstrations
 from warpzone.interop.minari_dataset import write_local_dataset
 from warpzone.mario.movies.exporting import play_into_movie
 from warpzone.mario.movies.fm2 import write_movie
 from warpzone.training import resume
 from warpzone.training.config import Config
+from warpzone.training.merging import changed
 from warpzone.training.preset_files import Preset
 from warpzone.viewer.pacer import Pacer
 
@@ -57,10 +57,8 @@ def examples(page):
 
 
 def briefly(config):
-    values = config.as_dict()
-    values |= {"steps": 0 if config.steps == 0 else 64, "minutes": None, "num_envs": 4}
-    values["validation"] = None
-    small = {"dqn": {"replay_steps": 100}} if config.dqn else {"ppo": {"rollout_steps": 4}}
+    small = {"steps": 0 if config.steps == 0 else 64, "num_envs": 4, "validation": None}
+    small |= {"dqn": {"replay_steps": 100}} if config.dqn else {"ppo": {"rollout_steps": 4}}
     if config.own_demos:
         small["own_demos"] = {"episodes": 1}
     if config.ppo and config.ppo.bc:
@@ -69,7 +67,7 @@ def briefly(config):
         small["env"] = {"generated_tracks": 2}
     if config.env.get("levels", [])[1:]:
         small["env"] = {"levels": "8-3"}
-    return Config.parse(merged(values, small))
+    return Config.parse(changed(config.as_dict(), small))
 
 
 @pytest.fixture
