@@ -59,7 +59,7 @@ def whole_number(text: str) -> int:
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
     from warpzone.runs.yaml_files import from_yaml
 
-    settings = {}
+    settings: dict[str, Any] = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:

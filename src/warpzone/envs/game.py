@@ -161,8 +161,8 @@ class Game:
         """The measures that cost nothing, because `endings` hold them."""
         values = {}
         for measure in self.measures:
-            if measure.of in endings and (measure.among or measure.of) in endings:
-                own = np.asarray(endings[measure.of], float)
+            if measure.of and {measure.of, measure.among or measure.of} <= endings.keys():
+                own = endings[measure.of].astype(float)
                 own = np.nan_to_num(own) if measure.is_rate else own
                 counts = endings[measure.among] == 1 if measure.among else True
                 values[measure.key] = np.where(counts, own, np.nan)

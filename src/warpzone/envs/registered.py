@@ -66,7 +66,7 @@ def make_registered(env_id: str, keywords: Mapping[str, Any], render: bool) -> g
         raise InputError(f"id is not a setting of {env_id}")
     # What Gymnasium's checker would only warn of, `Conforming` converts or refuses.
     keywords = {**keywords, "disable_env_checker": True}
-    maker = gym.spec(env_id).entry_point
+    maker: Any = gym.spec(env_id).entry_point
     maker = load_env_creator(maker) if isinstance(maker, str) else maker
     return make_with(functools.partial(gym.make, env_id), keywords, render, maker)
 
