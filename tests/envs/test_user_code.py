@@ -148,6 +148,11 @@ def test_an_exception_in_on_report_saves_the_run(tmp_path):
     assert [line["steps"] for line in warpzone.resume(tmp_path).metrics()][:2] == [32, 64]
 
 
+def test_a_measure_cannot_take_the_place_of_a_runs_clock():
+    with pytest.raises(InputError, match="cannot be called 'seconds'"):
+        warpzone.Measure("seconds", "Time", of="time")
+
+
 def test_the_api_shows_itself():
     assert {"train", "resume", "evaluate", "load", "export", "solve", "Game"} <= set(dir(warpzone))
     for name in dir(warpzone):

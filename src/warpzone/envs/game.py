@@ -42,6 +42,10 @@ class Measure:
     """An `info` flag. Episodes that end without it do not count."""
     higher_is_better: bool = True
 
+    def __post_init__(self) -> None:
+        if self.key in ("event", "steps", "seconds", "episodes"):
+            raise InputError(f"a measure cannot be called {self.key!r}, which metrics use already")
+
     @property
     def is_rate(self) -> bool:
         return self.key.endswith("_rate")
